@@ -1,4 +1,4 @@
-import { type CardNode, type Content, createNode } from "./tree.ts";
+import { type CardNode, type Content, createNode, isNode } from "./tree.ts";
 
 export declare namespace JSX {
   type Element = CardNode;
@@ -16,9 +16,8 @@ export function jsx<Props>(component: (props: Props) => Content, props: Props): 
   if (typeof component !== "function") {
     throw new TypeError(`<${component}> is not a card component. Import one from "#kit", such as <Text>.`);
   }
-  const fragment = Fragment({ children: component(props) });
-  const [first] = fragment.children;
-  return fragment.children.length === 1 && typeof first === "object" ? first : fragment;
+  const content = component(props);
+  return isNode(content) ? content : Fragment({ children: content });
 }
 
 export { jsx as jsxs, jsx as jsxDEV };

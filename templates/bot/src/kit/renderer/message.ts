@@ -1,4 +1,4 @@
-import { type RenderOptions, renderAdaptiveCard } from "./card/render.ts";
+import { type RenderOptions, renderTrees } from "./card/render.ts";
 import { largestPassing } from "./card/size.ts";
 import type { AdaptiveCard } from "./card/types.ts";
 import { LIMITS } from "./limits.ts";
@@ -24,7 +24,8 @@ const SHORTENED = "\n\n(Shortened to fit. The rest of this message was left out.
 /** Renders unstyled text or a lone `<Markdown>` as a text message, and anything else as a card. */
 export function renderMessage(content: Content, options: RenderOptions = {}): OutboundMessage {
   const tree = toTree(content);
-  const message = toTree(options.footer).children.length === 0 ? asText(tree) : undefined;
+  const footer = toTree(options.footer);
+  const message = footer.children.length === 0 ? asText(tree) : undefined;
   if (message) {
     const { text } = message;
     if (text.trim() === "") throw new Error("There is nothing to post, and Teams refuses an empty message.");
@@ -32,19 +33,17 @@ export function renderMessage(content: Content, options: RenderOptions = {}): Ou
     // Only a card can carry the action that leads to the rest.
     if (!options.whenShortened) return { ...message, text: shortened(text) };
   }
-  const card = renderAdaptiveCard(tree, options);
+  const card = renderTrees(tree, footer, options);
   return { type: "message", attachments: [{ contentType: "application/vnd.microsoft.card.adaptive", content: card }] };
 }
 
 function asText(tree: CardNode): (OutboundMessage & { text: string }) | undefined {
-  const [first] = tree.children;
-  if (tree.children.length === 1 && typeof first === "object" && first.type === "markdown") {
-    return findAll(first, needsCard).length > 0
-      ? undefined
-      : { type: "message", text: markdownOf(first), textFormat: "markdown" };
-  }
-  if (findAll(tree, needsCard).length > 0) return undefined;
-  return { type: "message", text: plainTextOf(tree), textFormat: "plain" };
+  const only = tree.children.length === 1 ? tree.children[0] : undefined;
+  const markdown = typeof only === "object" && only.type === "markdown" ? only : undefined;
+  if (findAll(markdown ?? tree, needsCard).length > 0) return undefined;
+  return markdown
+    ? { type: "message", text: markdownOf(markdown), textFormat: "markdown" }
+    : { type: "message", text: plainTextOf(tree), textFormat: "plain" };
 }
 
 function needsCard({ type, props }: CardNode): boolean {

@@ -26,7 +26,7 @@ export function createNode(type: string, allProps: { children?: Content }): Card
 /** Normalises content to one root node, of type `message`. */
 export function toTree(content: Content): CardNode {
   const children = flatten(content, [], 0);
-  const [first] = children;
+  const first = children[0];
   const isRoot = children.length === 1 && typeof first === "object" && first.type === "message";
   const root = isRoot ? first : { type: "message", props: {}, children };
   checkNesting(root, 0);
@@ -50,7 +50,7 @@ export function mapLeaves(parent: CardNode, replace: (leaf: CardNode) => CardNod
     const mapped = typeof child === "string" ? child : isParent(child) ? mapLeaves(child, replace) : replace(child);
     if (mapped !== undefined) children.push(mapped);
   }
-  return { ...parent, children };
+  return { type: parent.type, props: parent.props, children };
 }
 
 export function checkDepth(depth: number): void {
@@ -83,7 +83,7 @@ function flatten(content: Content, into: CardNode["children"], depth: number): C
   return into;
 }
 
-function isNode(value: object): value is CardNode {
-  const { type, props, children } = value as Partial<CardNode>;
+export function isNode(content: Content): content is CardNode {
+  const { type, props, children } = (content ?? {}) as Partial<CardNode>;
   return typeof type === "string" && typeof props === "object" && Array.isArray(children);
 }

@@ -24,7 +24,7 @@ export class Draft {
   constructor(
     readonly allowance: Allowance,
     readonly omitted: Map<Omission, number>,
-    private readonly rules: { clientValidates: boolean; keepsFirstLine?: boolean },
+    private readonly rules: { clientValidates: boolean; keepsFirstLine: boolean },
   ) {}
 
   get clientValidates(): boolean {

@@ -1,6 +1,6 @@
 import type { TextStyle } from "../props.ts";
 import { splitMacros } from "../text/literal.ts";
-import { joinSpans, type Span } from "../text/spans.ts";
+import type { Span } from "../text/spans.ts";
 import type { Draft } from "./draft.ts";
 import { type CardElement, capitalized } from "./types.ts";
 
@@ -8,7 +8,7 @@ type Size = "Small" | "Large";
 
 /** Literal text, shortened to the draft's allowance. */
 export function paragraph(spans: Span[], draft: Draft, size?: Size): CardElement {
-  const whole = joinSpans(spans);
+  const whole = spans.reduce((text, span) => text + span.text, "");
   const kept = draft.text(whole);
   if (kept === whole) return richText(spans, size);
 

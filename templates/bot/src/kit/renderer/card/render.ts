@@ -1,7 +1,7 @@
 import { isButton, isSubmitButton } from "../controls.ts";
-import { checkedSpecs, isField } from "../fields/specs.ts";
+import { checkNames, isField } from "../fields/specs.ts";
 import { LIMITS } from "../limits.ts";
-import { type Content, findAll, toTree } from "../tree.ts";
+import { type CardNode, type Content, findAll, toTree } from "../tree.ts";
 import { elementsOf } from "./body.ts";
 import { button } from "./button.ts";
 import { Draft, noticeOf, type Omission } from "./draft.ts";
@@ -23,17 +23,21 @@ export type RenderOptions = {
  * Buttons and inputs are never removed: if they alone cannot fit, this throws.
  */
 export function renderAdaptiveCard(content: Content, options: RenderOptions = {}): AdaptiveCard {
-  const tree = toTree(content);
-  const footerTree = toTree(options.footer);
-  const controls = [tree, footerTree].flatMap((part) => findAll(part, (node) => isButton(node) || isField(node)));
-  checkedSpecs(controls.filter(isField));
+  return renderTrees(toTree(content), toTree(options.footer), options);
+}
+
+const isControl = (node: CardNode) => isButton(node) || isField(node);
+
+export function renderTrees(tree: CardNode, footerTree: CardNode, options: RenderOptions): AdaptiveCard {
+  const controls = findAll(footerTree, isControl, findAll(tree, isControl));
+  checkNames(controls.filter(isField));
   const buttons = controls.filter(isButton);
   // A client that validates blocks every button, and one told not to (`associatedInputs`) sends no inputs at all.
   const clientValidates = !buttons.some((node) => isSubmitButton(node) && node.props.rejects);
 
   return fit((allowances) => {
     const omitted = new Map<Omission, number>();
-    const draft = new Draft(allowances.body, omitted, { clientValidates });
+    const draft = new Draft(allowances.body, omitted, { clientValidates, keepsFirstLine: false });
     const footerDraft = new Draft(allowances.footer, omitted, { clientValidates, keepsFirstLine: true });
     const body = elementsOf(tree, draft);
     const footer = elementsOf(footerTree, footerDraft);
@@ -60,7 +64,7 @@ function assemble(body: CardElement[], actions: CardButton[], wide: boolean): Ad
   };
   if (actions.length > 0) {
     card.actions = actions.map((action, index) =>
-      index < LIMITS.primaryActions ? action : { ...action, mode: "secondary" },
+      index < LIMITS.primaryActions ? action : { mode: "secondary", ...action },
     );
   }
   if (wide) card.msteams = { width: "Full" };

@@ -1,6 +1,6 @@
 import { LIMITS } from "../limits.ts";
 import type { InputProps, SelectProps } from "../props.ts";
-import { type CardNode, findAll, toTree } from "../tree.ts";
+import { type CardNode, findAll } from "../tree.ts";
 
 /** An answer: a string for text, dates (`YYYY-MM-DD`) and selects, and a list for a multiple select. */
 export type FieldValue = string | number | boolean | string[];
@@ -22,35 +22,36 @@ export const isField = (node: CardNode): boolean => node.type === "input" || nod
 
 /** The fields of a card, in document order. Throws if two share a name. */
 export function fieldsOf(tree: CardNode): FieldSpec[] {
-  return checkedSpecs(findAll(toTree(tree), isField));
+  const fields = findAll(tree, isField);
+  checkNames(fields);
+  return fields.map(specOf);
 }
 
-export function checkedSpecs(fields: CardNode[]): FieldSpec[] {
-  const specs = fields.map(specOf);
-  const repeated = firstRepeat(specs.map((spec) => spec.name));
+export function checkNames(fields: CardNode[]): void {
+  const repeated = firstRepeat(fields.map(({ props }) => props.name));
   if (repeated !== undefined) throw new Error(`Two fields on a card are named "${repeated}". Give each its own name.`);
-  return specs;
 }
 
 export function specOf(node: CardNode): FieldSpec {
   const props = node.props as InputProps;
   const { name } = props;
   if (typeof name !== "string" || name.trim() === "") throw new Error("Give every <Input> and <Select> a name.");
-  const common = { name, label: props.label || name, required: Boolean(props.required) };
+  const label = props.label || name;
+  const required = Boolean(props.required);
 
   if (node.type === "select") {
     const select = node.props as SelectProps;
-    return { ...common, kind: select.multi ? "multiselect" : "select", options: optionsOf(select) };
+    return { name, label, required, kind: select.multi ? "multiselect" : "select", options: optionsOf(select) };
   }
   switch (props.type) {
     case undefined:
     case "text":
-      return { kind: "text", maxLength: props.maxLength ?? LIMITS.inputText, ...common };
+      return { name, label, required, kind: "text", maxLength: props.maxLength ?? LIMITS.inputText };
     case "toggle":
-      return { ...common, kind: "toggle" };
+      return { name, label, required, kind: "toggle" };
     case "number":
     case "date": {
-      const spec: FieldSpec = { ...common, kind: props.type };
+      const spec: FieldSpec = { name, label, required, kind: props.type };
       if (props.min !== undefined) spec.min = props.min;
       if (props.max !== undefined) spec.max = props.max;
       return spec;
@@ -74,7 +75,8 @@ function optionsOf({ name, options }: SelectProps): FieldSpec["options"] {
   return listed;
 }
 
-function firstRepeat(values: string[]): string | undefined {
-  const seen = new Set<string>();
+function firstRepeat<Value>(values: Value[]): Value | undefined {
+  if (values.length < 2) return undefined;
+  const seen = new Set<Value>();
   return values.find((value) => seen.size === seen.add(value).size);
 }

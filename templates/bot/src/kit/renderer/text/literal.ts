@@ -10,7 +10,7 @@ const BACKTICK_TWIN = "\u1fef";
 const INSIDE_MACRO = /(?<=\{)(?=\{(?:DATE|TIME)\()|(?<=<)(?=\/?at\b)/i;
 
 /** Splits text so that no part holds a whole macro. Each part goes in a run of its own. */
-export const splitMacros = (text: string): string[] => text.split(INSIDE_MACRO);
+export const splitMacros = (text: string): string[] => (/[{<]/.test(text) ? text.split(INSIDE_MACRO) : [text]);
 
 const MAY_BE_SYNTAX = /[\]{<&\\~_*`\r\n]|^[\s\d#>+=-]/;
 const OPENS_INLINE = /\](?=[(:[])|\{(?=\{)|<(?=\S)|&(?=#?\w{1,32};)|\\(?=[^\p{L}\p{N}])|~(?=~)/gu;

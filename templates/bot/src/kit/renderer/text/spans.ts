@@ -6,7 +6,7 @@ export type Span = { text: string; style: TextStyle };
 
 /** The text inside a node, with the styles of the `<Text>` elements around each part. */
 export function spansOf(node: CardNode, inherited: TextStyle = {}, spans: Span[] = []): Span[] {
-  const style = node.type === "text" ? { ...inherited, ...node.props } : inherited;
+  const style = node.type === "text" ? Object.assign({}, inherited, node.props) : inherited;
   for (const child of node.children) {
     if (typeof child === "string") spans.push({ text: child, style });
     else if (isParent(child)) spansOf(child, style, spans);
@@ -14,12 +14,15 @@ export function spansOf(node: CardNode, inherited: TextStyle = {}, spans: Span[]
   return spans;
 }
 
-export const joinSpans = (spans: Span[]): string => spans.reduce((text, span) => text + span.text, "");
-
-export const textOf = (node: CardNode): string => joinSpans(spansOf(node));
+export function textOf(node: CardNode): string {
+  let text = "";
+  for (const child of node.children) text += typeof child === "string" ? child : isParent(child) ? textOf(child) : "";
+  return text;
+}
 
 /** A container's children as blocks. Bare text forms one paragraph with any `<Text>` that it touches. */
 export function blocksOf({ children }: CardNode): CardNode[] {
+  if (children.every((child) => typeof child !== "string")) return children;
   const blocks: CardNode[] = [];
   let paragraph: CardNode | undefined;
   children.forEach((child, index) => {
