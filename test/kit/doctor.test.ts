@@ -2,12 +2,11 @@ import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { beforeEach, describe, expect, test } from "vitest";
 import { migrate, openDatabase, SCHEMA_VERSION } from "#kit/store/index.ts";
 import { diagnose } from "../../templates/bot/scripts/doctor/diagnose.ts";
+import { repository } from "../support/project.ts";
 
-const repository = fileURLToPath(new URL("../..", import.meta.url));
 const template = join(repository, "templates/bot");
 const MANIFEST = "appPackage/manifest.json";
 const PARAMETERS = "infra/azure.parameters.json";

@@ -1,8 +1,10 @@
-import { mkdtempSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { readEnvFile, readSettings } from "#kit/settings/index.ts";
+import { afterAll, expect, test } from "vitest";
+import { readEnvFile, withEnvFile } from "#kit/settings/env-file.ts";
+import { readSettings } from "#kit/settings/index.ts";
+import { removeTempFolders, tempFolder, write } from "../support/project.ts";
+
+afterAll(removeTempFolders);
 
 const [CLIENT_ID, TENANT_ID] = ["c1000000-0000-4000-8000-000000000000", "7E000000-0000-4000-8000-000000000000"];
 const whole = { CLIENT_ID, TENANT_ID, CLIENT_SECRET: "hush-hush" };
@@ -25,6 +27,8 @@ test.each([
   [{ DATABASE_URI: postgres }, "Did you mean DATABASE_URL?"],
   [{ DATABASE_URL: "mysql://bot:hush-hush@db" }, "DATABASE_URL: use file:"],
   [{ DATABASE_URL: "file::memory:" }, "must name a file"],
+  [{ DATABASE_URL: "file://./bot.db" }, "Write file:<path>"],
+  [{ DATABASE_URL: "file://bot.db" }, "Write file:<path>"],
   [{ PORT: "80a" }, "PORT: use a whole number"],
   [{ PIPELINE_TOKEN: "hush-hush" }, "PIPELINE_TOKEN: use at least 32"],
 ])("%j stops start-up with the setting's name and never its value", (env, problem) => {
@@ -54,9 +58,9 @@ test("only the bot's own tenant and Teams are allowed unless others are named", 
 });
 
 function saved(content) {
-  const path = join(mkdtempSync(join(tmpdir(), "env-")), ".env");
-  writeFileSync(path, content);
-  return path;
+  const folder = tempFolder();
+  write(folder, ".env", content);
+  return join(folder, ".env");
 }
 
 test("an env file saved on Windows reads like a clean one, or says what is wrong", () => {
@@ -65,4 +69,15 @@ test("an env file saved on Windows reads like a clean one, or says what is wrong
     LOG_LEVEL: "warn",
   });
   expect(() => readEnvFile(saved(Buffer.from("\ufeffPORT=80", "utf16le")))).toThrow("Save it as UTF-8");
+});
+
+test("the shell wins over the env file, unless its variable is empty", () => {
+  const ENV_FILE = saved(`PORT=80\nDATABASE_URL=${postgres}`);
+
+  expect(withEnvFile({ ENV_FILE, PORT: "81", DATABASE_URL: "" })).toMatchObject({ PORT: "81", DATABASE_URL: postgres });
+});
+
+test("a project needs no .env, but a file that ENV_FILE names must exist", () => {
+  expect(withEnvFile({ PORT: "81" }, tempFolder())).toEqual({ PORT: "81" });
+  expect(() => withEnvFile({ ENV_FILE: ".env.prod" }, tempFolder())).toThrow(/ENV_FILE names .*\.env\.prod/);
 });

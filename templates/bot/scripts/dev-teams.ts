@@ -1,9 +1,6 @@
-import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
-import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
-import { readEnvFile } from "../src/kit/settings/index.ts";
-import { readable } from "./dev/logs.ts";
+import { readEnvFile } from "../src/kit/settings/env-file.ts";
+import { watchBot } from "./dev/bot.ts";
 
 const LOCAL_SETTINGS = ".localConfigs";
 
@@ -18,13 +15,6 @@ if (!provisioned.CLIENT_ID) {
   process.exit(1);
 }
 
-// The bot still reads .env, for the settings that the toolkit does not write.
-const watch = ["watch", "--clear-screen=false", "--include", process.env.ENV_FILE || ".env", "src/main.ts"];
-const bot = spawn(process.execPath, [fileURLToPath(import.meta.resolve("tsx/cli")), ...watch], {
-  env: { ...process.env, ...provisioned },
-  stdio: ["ignore", "pipe", "inherit"],
-});
-createInterface({ input: bot.stdout }).on("line", (line) => console.log(readable(line)));
-
+const bot = watchBot(provisioned);
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => bot.kill());
 bot.on("exit", (code) => process.exit(code ?? 0));

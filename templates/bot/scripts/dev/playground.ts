@@ -5,7 +5,7 @@ import spawn from "cross-spawn";
 const PLAYGROUND = "@microsoft/m365agentsplayground@0.2.28";
 
 /** Starts the Agents Playground, a stand-in for Teams that needs no account. It opens a browser tab. */
-export function startPlayground(ports: { bot: number; playground: number }, env: NodeJS.ProcessEnv) {
+export function startPlayground(ports: { bot: number; playground: number }) {
   const address = `http://127.0.0.1:${ports.playground}`;
   const options = [
     `--app-endpoint=http://127.0.0.1:${ports.bot}/api/messages`,
@@ -16,7 +16,7 @@ export function startPlayground(ports: { bot: number; playground: number }, env:
   ];
   const preload = `--import=${new URL("confine.mjs", import.meta.url)}`;
   const child = spawn("npx", ["--yes", "--prefer-offline", `--package=${PLAYGROUND}`, "agentsplayground", ...options], {
-    env: { ...env, NODE_OPTIONS: `${env.NODE_OPTIONS ?? ""} ${preload}` },
+    env: { ...process.env, NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} ${preload}` },
     stdio: ["pipe", "pipe", "inherit"],
   });
 

@@ -1,9 +1,18 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
-import type { Env } from "../../src/kit/settings/index.ts";
+import { withEnvFile } from "../../src/kit/settings/env-file.ts";
+import type { Env } from "../../src/kit/settings/read.ts";
+
+export async function choosePorts() {
+  const env = withEnvFile(process.env);
+  const bot = await choosePort(env, "PORT", 3978);
+  const playground = await choosePort(env, "PLAYGROUND_PORT", 56150);
+  if (bot === playground) throw new Error(`PORT and PLAYGROUND_PORT are both ${bot}. Change one.`);
+  return { bot, playground };
+}
 
 /** The port that a setting names, once it is known to be free. */
-export async function choosePort(env: Env, setting: string, byDefault: number): Promise<number> {
+async function choosePort(env: Env, setting: string, byDefault: number): Promise<number> {
   const port = Number(env[setting]?.trim() || byDefault);
   if (!Number.isInteger(port) || port < 1 || port > 65_535) {
     throw new Error(`${setting}: use a whole number from 1 to 65535.`);

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { readEnvFile } from "../../src/kit/settings/index.ts";
+import { parse } from "dotenv";
 import { readText } from "./files.ts";
 import { error, type Finding, warning } from "./findings.ts";
 import { checkLifecycle } from "./lifecycle.ts";
-import { promise } from "./placeholders.ts";
+import { assumeSet } from "./placeholders.ts";
 
 /** What `atk provision` asks for or makes up when it is unset. */
 const FROM_TOOLKIT = ["AZURE_SUBSCRIPTION_ID", "AZURE_RESOURCE_GROUP_NAME", "RESOURCE_SUFFIX"];
@@ -32,15 +32,12 @@ function* checkEnvironment(root: string, name: string, shell: NodeJS.ProcessEnv)
     yield error(envFile, "`--env playground` runs the Azure deployment.", "Delete it, and use `--env testtool`.");
     return;
   }
-  const shared = readVariables(root, envFile);
-  const personal = existsSync(join(root, `${envFile}.user`)) ? readVariables(root, `${envFile}.user`) : {};
+  const shared = parse(readText(root, envFile));
+  const personal = existsSync(join(root, `${envFile}.user`)) ? parse(readText(root, `${envFile}.user`)) : {};
   for (const [key, value] of Object.entries(shared)) {
     if (!key.startsWith("SECRET_") || !value) continue;
-    yield error(
-      envFile,
-      `${key} is in a file meant for git.`,
-      `Move it to ${envFile}.user, and change it if it was pushed.`,
-    );
+    const fix = `Move it to ${envFile}.user, and change it if it was pushed.`;
+    yield error(envFile, `${key} is in a file meant for git.`, fix);
   }
 
   // As in the toolkit, the first source with a value that is not empty wins.
@@ -61,13 +58,7 @@ function* checkEnvironment(root: string, name: string, shell: NodeJS.ProcessEnv)
     yield warning(envFile, problem, `Provision into a subscription of tenant ${teams}.`);
   }
 
-  promise(variables, name === "local" ? FROM_TUNNEL : FROM_TOOLKIT);
+  assumeSet(variables, name === "local" ? FROM_TUNNEL : FROM_TOOLKIT);
   const file = name === "local" || name === "testtool" ? `teamsapp.${name}.yml` : "teamsapp.yml";
   yield* checkLifecycle(root, file, variables, envFile);
-}
-
-function readVariables(root: string, file: string): Record<string, string> {
-  // Refuses the encodings that the toolkit cannot read.
-  readText(root, file);
-  return readEnvFile(join(root, file));
 }

@@ -7,7 +7,7 @@ export type Variables = Map<string, string>;
 const PLACEHOLDER = /\$\{\{\s*(.*?)\s*\}\}/g;
 
 /** Gives variables that only a real provision can fill in a stand-in of the right shape. */
-export function promise(variables: Variables, names: string[]): void {
+export function assumeSet(variables: Variables, names: string[]): void {
   for (const name of names) {
     if (variables.get(name)) continue;
     if (name.endsWith("DOMAIN")) variables.set(name, "bot.invalid");

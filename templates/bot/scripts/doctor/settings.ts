@@ -1,17 +1,21 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Env, readEnvFile, readSettings, type Settings, SettingsError } from "../../src/kit/settings/index.ts";
+import { readEnvFile, withEnvFile } from "../../src/kit/settings/env-file.ts";
+import { type Env, readSettings, type Settings, SettingsError } from "../../src/kit/settings/index.ts";
 import { parsed } from "./files.ts";
 import { error, type Finding, warning } from "./findings.ts";
 
+const LOCAL_SETTINGS = ".localConfigs";
+
 /** Checks the settings of `npm run dev`, then those of `npm run dev:teams` once F5 has written them. */
 export async function* checkSettings(root: string, shell: Env): AsyncGenerator<Finding> {
-  const read = (file: string) => parsed(file, () => readEnvFile(resolve(root, file)));
   const own = shell.ENV_FILE || ".env";
-  const env = { ...(shell.ENV_FILE || existsSync(resolve(root, own)) ? read(own) : {}), ...shell };
+  const env = parsed(own, () => withEnvFile(shell, root));
   yield* checkStart(own, env);
-  if (existsSync(resolve(root, ".localConfigs")))
-    yield* checkStart(".localConfigs", { ...env, ...read(".localConfigs") });
+
+  const local = resolve(root, LOCAL_SETTINGS);
+  if (!existsSync(local)) return;
+  yield* checkStart(LOCAL_SETTINGS, { ...env, ...parsed(LOCAL_SETTINGS, () => readEnvFile(local)) });
 }
 
 async function* checkStart(file: string, env: Env): AsyncGenerator<Finding> {
@@ -28,11 +32,7 @@ async function* checkDatabase(file: string, settings: Settings): AsyncGenerator<
   // The bot creates the file when it first starts.
   if (database.dialect === "sqlite" && !existsSync(database.path)) return;
   if (database.dialect === "postgres" && database.entra) {
-    yield warning(
-      file,
-      "The database was not checked, because that needs a sign-in to Entra.",
-      "Ask the bot's /healthz.",
-    );
+    yield warning(file, "The database was not checked: that needs a sign-in to Entra.", "Ask the bot's /healthz.");
     return;
   }
   // Slow to load, and a fresh project has no database.
@@ -48,10 +48,7 @@ async function* checkDatabase(file: string, settings: Settings): AsyncGenerator<
       yield warning(file, problem, "Take a backup first.");
     }
   } catch (thrown) {
-    yield error(
-      file,
-      (thrown as Error).message,
-      "Check DATABASE_URL, and that the database is up and admits this machine.",
-    );
+    const fix = "Check DATABASE_URL, and that the database is up and admits this machine.";
+    yield error(file, (thrown as Error).message, fix);
   }
 }

@@ -1,7 +1,7 @@
 import { type Env, readEnv } from "./read.ts";
 import { type Variables, variables } from "./variables.ts";
 
-export type RemoteAgent = { kind: "remote"; url: string; headers: Record<string, string> };
+type RemoteAgent = { kind: "remote"; url: string; headers: Record<string, string> };
 export type BuiltInAgent = { kind: "built-in"; url: string; model: string; key: string | undefined };
 export type AgentSettings = (RemoteAgent | BuiltInAgent) & { timeoutMs: number };
 

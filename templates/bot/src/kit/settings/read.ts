@@ -13,13 +13,12 @@ export class SettingsError extends Error {
 
 /** Reads the variables that a schema names. An empty one counts as unset, as it does for the toolkit. */
 export function readEnv<Schema extends z.ZodObject>(env: Env, schema: Schema): z.output<Schema> {
-  const given = Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()] as const] : []));
-  const result = schema.safeParse(Object.fromEntries(given));
+  const given = Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
+  );
+  const result = schema.safeParse(given);
   const problems = [
-    ...misspellingsIn(
-      given.map(([name]) => name),
-      Object.keys(schema.shape),
-    ),
+    ...misspellingsIn(Object.keys(given), Object.keys(schema.shape)),
     ...(result.error?.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`) ?? []),
   ];
   if (!result.success || problems.length > 0) throw new SettingsError(problems);
