@@ -100,3 +100,14 @@ publish:
       appPackagePath: ./appPackage/build/appPackage.${{TEAMSFX_ENV}}.zip
     writeToEnvironmentFile:
       publishedAppId: TEAMS_APP_PUBLISHED_APP_ID
+
+  - uses: arm/deploy
+    name: "Tab: point the links in cards at the published app"
+    with:
+      subscriptionId: ${{AZURE_SUBSCRIPTION_ID}}
+      resourceGroupName: ${{AZURE_RESOURCE_GROUP_NAME}}
+      templates:
+        - path: ./infra/tab-links.bicep
+          parameters: ./infra/tab-links.parameters.json
+          deploymentName: tab-links
+      bicepCliVersion: v0.29.47

@@ -16,7 +16,7 @@ test("--no-tab leaves nothing for the toolkit to set up or npm to install", () =
 });
 
 test("--no-tab leaves none of the tab's files, and no code that refers to them", () => {
-  const refersToTab = /\/tab\b|approvalsTab|embedPage|tabClientId|"marked"/;
+  const refersToTab = /\/tab\b|approvalsTab|embedPage|tabClientId|tab-links|PUBLISHED_APP_ID: |"marked"/;
   const traces = (files) =>
     [...files].flatMap(([path, text]) =>
       refersToTab.test(`/${path}\n${path.endsWith(".md") ? "" : text}`) ? path : [],

@@ -3,18 +3,20 @@ import { run, tempFolder } from "../support/project.ts";
 import { armTemplateOf, bicep, generate, lifecycleOf } from "./support/toolkit.ts";
 
 const project = generate();
-const template = armTemplateOf(project);
+const template = armTemplateOf(project, "infra/azure.bicep");
 
 const within = (parent) =>
   parent.resources.flatMap((it) => [it, ...(it.properties?.template ? within(it.properties.template) : [])]);
 const resource = (type: string) => within(template).find((it) => it.type === `Microsoft.${type}`);
 
 test("Bicep builds and lints with no warning, in the version that the toolkit downloads", async () => {
-  const { provision } = await lifecycleOf(project, "teamsapp.yml");
-  const { bicepCliVersion } = provision.driverDefs.find((action) => action.uses === "arm/deploy").with;
-  expect(`v${template.metadata._generator.version}`).toContain(`${bicepCliVersion}.`);
-  expect(bicep(project, "build", "--outdir", tempFolder())).toBe("");
-  expect(bicep(project, "lint")).toBe("");
+  const { provision, publish } = await lifecycleOf(project, "teamsapp.yml");
+  for (const stage of [provision, publish]) {
+    const { bicepCliVersion, templates } = stage.driverDefs.find((action) => action.uses === "arm/deploy").with;
+    expect(`v${template.metadata._generator.version}`).toContain(`${bicepCliVersion}.`);
+    expect(bicep(project, templates[0].path, "build", "--outdir", tempFolder())).toBe("");
+    expect(bicep(project, templates[0].path, "lint")).toBe("");
+  }
 });
 
 test("the site stays on, takes HTTPS only and is health-checked", () => {
@@ -37,6 +39,14 @@ test("a provision writes the site's current settings back, over its defaults", (
   expect(settings.map((it) => it.properties)).toEqual([
     "[union(parameters('initial'), parameters('current'), parameters('managed'))]",
   ]);
+});
+
+test("publishing adds the app's catalogue id to the site's current settings", () => {
+  const [{ properties }] = armTemplateOf(project, "infra/tab-links.bicep").resources;
+  expect(properties.parameters).toMatchObject({
+    current: { value: expect.stringMatching(/^\[list\(.*config\/appsettings/) },
+    managed: { value: { TEAMS_APP_PUBLISHED_APP_ID: "[parameters('publishedAppId')]" } },
+  });
 });
 
 test("the GitHub workflow passes actionlint", async () => {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
-import { readEnvFile } from "#kit/settings/index.ts";
+import { readEnvFile } from "#kit/settings/env-file.ts";
 import { mustRun, read, readJson } from "../support/project.ts";
 import { armTemplateOf, atk, core, generate, lifecycleOf, load, provisioned } from "./support/toolkit.ts";
 
@@ -68,7 +68,7 @@ describe.for([
       if (action.uses === "teamsApp/create") supply(["TEAMS_APP_TENANT_ID"]);
       if (action.uses === "botFramework/create") expect(inputs.name).toMatch(/^[a-z0-9-]{4,42}$/);
       if (action.uses === "arm/deploy") {
-        const template = armTemplateOf(project);
+        const template = armTemplateOf(project, inputs.templates[0].path);
         const given = Object.keys(readJson(project, inputs.templates[0].parameters).parameters);
         const declared = Object.keys(template.parameters);
         expect(declared).toEqual(expect.arrayContaining(given));

@@ -2,10 +2,10 @@ import type { Files } from "../../shared/files.ts";
 import { editActions, editJson, editText, MANIFEST, type Manifest } from "../edit.ts";
 import { removeDependencies } from "../lock.ts";
 
-const TAB_FILES = /^(src\/(kit\/)?tab\/|test\/tab\b|aad\.manifest\.json$)/;
+const TAB_FILES = /^(src\/(kit\/)?tab\/|(test|infra)\/tab\b|aad\.manifest\.json$)/;
 /** What joins the tab to the rest of the project: a line or two in each of these. */
 const WIRING = {
-  "src/main.ts": /^import .*\/tab\/.*\n|approvalsTab\(\)/gm,
+  "src/main.ts": /^import .*\/tab\/.*\n|, \{ extensions: \[approvalsTab\(\)\] \}/gm,
   "README.md": /^.*src\/tab\/.*\n/gm,
   "scripts/build.ts": /^.*\bembedPage\b.*\n/gm,
   "scripts/dev.ts": /^.*\/tab\b.*\n/gm,

@@ -9,7 +9,7 @@ param initial object
 @secure()
 param current object
 
-@description('Settings that every provision overwrites.')
+@description('Settings to overwrite.')
 @secure()
 param managed object
 

@@ -41,14 +41,14 @@ export function generate(...options: string[]): string {
   return join(parent, "my bot");
 }
 
-/** What Bicep has to say about the project's template. Warnings leave its exit code at 0. */
-export const bicep = (project: string, ...args: string[]) =>
-  mustRun(project, ["bicep", ...args, "--no-restore", "infra/azure.bicep"]);
+/** What Bicep has to say about a template. Warnings leave its exit code at 0. */
+export const bicep = (project: string, file: string, ...args: string[]) =>
+  mustRun(project, ["bicep", ...args, "--no-restore", file]);
 
-export function armTemplateOf(project: string) {
+export function armTemplateOf(project: string, file: string) {
   const folder = tempFolder();
-  bicep(project, "build", "--outdir", folder);
-  return readJson(folder, "azure.json");
+  bicep(project, file, "build", "--outfile", join(folder, "arm.json"));
+  return readJson(folder, "arm.json");
 }
 
 /** A yml file as the toolkit's own parser reads it, checked against its schema. */
