@@ -9,7 +9,7 @@ import { generator } from "./shared/package.ts";
 import { toolCommand } from "./tool/command.ts";
 import { updateCommand } from "./update/command.ts";
 
-// The commands that `yo` runs, without Yeoman, which takes several times longer to load than they take to run.
+// The commands that `yo` runs, without the time that `yo` takes to start.
 const commands = [newCommand, flowCommand, toolCommand, updateCommand];
 
 const overview = [

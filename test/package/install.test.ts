@@ -1,9 +1,18 @@
 import { existsSync, readFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { generateProject, mustRun, readJson, removeTempFolders, run, tempFolder, write } from "../support/project.ts";
-import { cloneCheckout, npmInstall, openFolder, pack } from "./support.ts";
+import {
+  generateProject,
+  mustRun,
+  read,
+  readJson,
+  removeTempFolders,
+  run,
+  tempFolder,
+  write,
+} from "../support/project.ts";
+import { cloneCheckout, installGlobally, npmInstall, openFolder, pack } from "./support.ts";
 
 const LEFTOVERS = [
   ".env",
@@ -44,6 +53,12 @@ test("the tarball holds no secret, database or node_modules", () => {
   expect(packed.paths.filter((path) => LEFTOVERS.includes(path) || /^test\/|node_modules/.test(path))).toEqual([]);
 });
 
+test("the tarball needs no other package, and carries the licences of those that it bundles", () => {
+  expect(readJson(clone, "package.json").dependencies).toBeUndefined();
+  expect(packed.paths).toContain("dist/LICENSES.txt");
+  expect(read(clone, "dist/LICENSES.txt")).toMatch(/^== yeoman-generator .*\n\nCopyright/m);
+});
+
 test("a clone's leftovers stay out of the projects that it generates", () => {
   const parent = tempFolder();
   mustRun(parent, [process.execPath, join(clone, "dist/generators/cli.js"), ...newBot]);
@@ -62,10 +77,7 @@ test.each([
 });
 
 test("installed globally, it runs as a bin and under yo", () => {
-  const prefix = openFolder();
-  mustRun(prefix, [...npmInstall, "--global", "--ignore-scripts", "--prefix", prefix, packed.tarball, "yo@7.0.1"]);
-  const PATH = [prefix, join(prefix, "bin"), process.env.PATH].join(delimiter);
-  const env = { PATH, HOME: openFolder(), npm_config_prefix: prefix };
+  const env = installGlobally(packed.tarball);
 
   const byBin = tempFolder();
   mustRun(byBin, ["copilotkit-teams", ...newBot], env);
@@ -76,10 +88,12 @@ test("installed globally, it runs as a bin and under yo", () => {
   const { version } = readJson(clone, "package.json");
   expect(yo(byYo, "copilotkit-teams", "--help").output).toContain("--no-tab");
   expect(yo(byYo, "copilotkit-teams", "--version").output.trim()).toBe(version);
-  expect(yo(byYo, "copilotkit-teams", "my-bot", "--no-tabs")).toEqual({
-    status: 1,
-    output: expect.stringContaining("Unknown option"),
-  });
+  for (const flag of ["--no-tabs", "-x"]) {
+    expect(yo(byYo, "copilotkit-teams", "my-bot", flag)).toEqual({
+      status: 1,
+      output: expect.stringContaining(`Unknown option '${flag}'`),
+    });
+  }
   expect(yo(byYo, "copilotkit-teams", "--skip-install", "my-bot")).toMatchObject({ status: 0 });
   expectUsualProject(byYo);
   expect(yo(byYo, "copilotkit-teams", "my-bot")).toEqual({
@@ -101,6 +115,7 @@ test.each([[["--name", `Pat's "Ops" & Co`]], [["--name", "审批机器人", "--n
     const generate = ["npm", "exec", "--yes", `--package=${packed.tarball}`, "--", "copilotkit-teams", "new", "my bot"];
     const output = mustRun(parent, [...generate, ...flags], { npm_config_prefer_offline: "true" });
     expect(output).toMatch(/cd .my bot.\n {2}npm run dev\n/);
+    expect(output).not.toMatch(/npm warn (allow|install)-scripts/);
 
     const project = join(parent, "my bot");
     for (const script of ["check", "test", "build"]) mustRun(project, ["npm", "run", script]);

@@ -1,5 +1,5 @@
 import { chmodSync, cpSync, existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { commitAll, mustRun, repository, tempFolder } from "../support/project.ts";
 
 export const npmInstall = ["npm", "install", "--prefer-offline", "--no-audit", "--no-fund"];
@@ -33,4 +33,12 @@ export function pack(clone: string) {
     .trim()
     .split(/\r?\n/);
   return { tarball: join(destination, String(name)), paths: paths.map((path) => path.replace("package/", "")) };
+}
+
+/** Installs `yo` and a packed generator globally, under a temp folder. Returns the environment that finds both. */
+export function installGlobally(tarball: string) {
+  const prefix = openFolder();
+  mustRun(prefix, [...npmInstall, "--global", "--ignore-scripts", "--prefix", prefix, tarball, "yo@7.0.1"]);
+  const PATH = [prefix, join(prefix, "bin"), process.env.PATH].join(delimiter);
+  return { PATH, HOME: openFolder(), npm_config_prefix: prefix };
 }

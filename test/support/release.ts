@@ -1,4 +1,4 @@
-import { cpSync, symlinkSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { edit, repository, tempFolder } from "./project.ts";
 
@@ -9,7 +9,6 @@ export function makeRelease(version: string, change: (template: string) => void 
     const filter = (source: string) => !/templates[\\/]bot[\\/](node_modules|dist)$/.test(source);
     cpSync(join(repository, path), join(release, path), { recursive: true, filter });
   }
-  symlinkSync(join(repository, "node_modules"), join(release, "node_modules"), "junction");
   edit(release, "package.json", (text) => JSON.stringify({ ...JSON.parse(text), version }));
   change(join(release, "templates/bot"));
   return [process.execPath, join(release, "dist/generators/cli.js")];
