@@ -1,5 +1,8 @@
 import { addCommand } from "../shared/add/command.ts";
 
+/** The flows that `addAgent` registers. */
+const AGENT_FLOWS = ["agent", "agent-reset"];
+
 export const flowCommand = addCommand({
   kind: "flow",
   summary: "Add a flow, its test and a chat command that starts it",
@@ -7,7 +10,8 @@ export const flowCommand = addCommand({
   list: "flows",
   source: (name) => `src/flows/${name}.tsx`,
   test: (name) => `test/${name}.test.tsx`,
-  claim: (name) => new RegExp(`(defineFlow|onCommand)\\(\\s*["'\`]${name}["'\`]`, "i"),
+  claim: (name) =>
+    AGENT_FLOWS.includes(name) ? /\baddAgent\(/ : new RegExp(`(defineFlow|onCommand)\\(\\s*["'\`]${name}["'\`]`, "i"),
   // With a block for a body, Biome lays this out alike for any length of name.
   statement: ({ name, identifier }) =>
     [

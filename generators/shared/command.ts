@@ -14,7 +14,7 @@ export interface Command {
   plan(call: Call): Promise<Plan>;
 }
 
-export interface Flag {
+interface Flag {
   type: "string" | "boolean";
   short?: string;
   /** Replaces `--<flag>` in the help. */
@@ -32,7 +32,7 @@ export interface Call {
 }
 
 /** A question, as Yeoman's prompts take it. */
-export interface Question<Answer> {
+interface Question<Answer> {
   name: string;
   message: string;
   default: Answer;

@@ -6,10 +6,7 @@ export const runGit = (cwd: string, ...args: string[]) =>
 
 /** Installs dependencies, showing npm's own progress. */
 export function runNpm(cwd: string, command: "ci" | "install"): void {
-  const { status } = spawn.sync("npm", [command, "--include=dev", "--no-audit", "--no-fund"], {
-    cwd,
-    stdio: "inherit",
-  });
-  if (status !== 0)
-    throw new Error(`The files are in place, but npm could not install. Run \`npm install\` in ${cwd}.`);
+  const args = [command, "--include=dev", "--no-audit", "--no-fund"];
+  if (spawn.sync("npm", args, { cwd, stdio: "inherit" }).status === 0) return;
+  throw new Error(`The files are in place, but npm could not install. Run \`npm install\` in ${cwd}.`);
 }

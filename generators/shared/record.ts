@@ -21,14 +21,15 @@ export interface Project {
   answers: Answers;
 }
 
-type Records = Record<string, (Omit<Project, "root"> & { format: number }) | undefined>;
+type ProjectRecord = Omit<Project, "root"> & { format: number };
 
 /** The generated project that a folder lies in. */
 export function findProject(cwd: string): Project {
   for (let root = cwd; ; root = dirname(root)) {
-    const record = readRecords(root)[generator.name];
+    const record = readRecords(root)?.[generator.name];
     if (record) {
       checkFormat(RECORD, record.format);
+      if (!isWhole(record)) throw damaged(RECORD);
       return { root, version: record.version, answers: record.answers };
     }
     if (root === dirname(root)) {
@@ -60,15 +61,24 @@ function unpackBase(root: string): { format: number; files: Record<string, strin
   try {
     return JSON.parse(gunzipSync(readFileSync(join(root, BASE))).toString());
   } catch {
-    throw new Error(`${BASE} is missing or damaged, and an update merges against it. Restore it from git.`);
+    throw damaged(BASE);
   }
 }
 
-function readRecords(folder: string): Records {
+function readRecords(folder: string): Record<string, ProjectRecord> | null {
   const path = join(folder, RECORD);
   return existsSync(path) ? parseJson(readText(path).text, path) : {};
 }
 
+/** An answer that is lost or mistyped would make an update add or remove the tab. */
+const isWhole = ({ version, answers }: Partial<ProjectRecord>) =>
+  /^\d+\.\d+\.\d+/.test(String(version)) &&
+  [answers?.name, answers?.slug].every((answer) => typeof answer === "string") &&
+  [answers?.tab, answers?.copilot].every((answer) => typeof answer === "boolean");
+
 function checkFormat(file: string, format: number): void {
-  if (format !== FORMAT) throw new Error(`${file} has format ${format}. Install a newer ${generator.name} to read it.`);
+  if (format > FORMAT) throw new Error(`${file} has format ${format}. Install a newer ${generator.name} to read it.`);
+  if (format !== FORMAT) throw damaged(file);
 }
+
+const damaged = (file: string) => new Error(`${file} is missing or damaged. Restore it from git.`);

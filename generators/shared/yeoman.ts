@@ -1,15 +1,13 @@
 import Generator, { type BaseFeatures, type BaseOptions } from "yeoman-generator";
 import type { Ask, Command, Plan } from "./command.ts";
 import { writeChanges } from "./files.ts";
-import { flagsOf, helpFor, invoke } from "./invoke.ts";
-
-/** Flags that `yo` and its libraries read for themselves. */
-const YO_FLAGS = ["color", "debug", "force", "insight", "local-only", "skip-cache", "skip-install", "update-notifier"];
+import { helpFor, invoke } from "./invoke.ts";
+import { commandLineOf, type YoArguments } from "./yo-arguments.ts";
 
 /** Runs a command through Yeoman's lifecycle. */
 export abstract class CommandGenerator extends Generator {
   protected abstract readonly command: Command;
-  readonly #given: { args: string[]; options: Record<string, unknown> };
+  readonly #given: YoArguments;
   #plan: Plan | undefined;
 
   constructor(args: string[], options: BaseOptions, features?: BaseFeatures) {
@@ -26,11 +24,12 @@ export abstract class CommandGenerator extends Generator {
       text: async (question) => (await this.prompt({ type: "input", ...question }))[question.name],
       confirm: async (question) => (await this.prompt({ type: "confirm", ...question }))[question.name],
     };
+    const line = commandLineOf(this.command, this.#given);
     // Yeoman's log expands % sequences, which names and diffs may hold.
-    this.#plan = await invoke(this.command, this.#commandLine(), {
-      cwd: this.destinationRoot(),
-      ask,
-      log: console.log,
+    const call = { cwd: this.destinationRoot(), ask, log: console.log };
+    this.#plan = await invoke(this.command, line, call).catch(({ message }: Error) => {
+      // `yo` takes an error's code for the exit status, and crashes on one such as EACCES.
+      throw new Error(message);
     });
   }
 
@@ -42,27 +41,4 @@ export abstract class CommandGenerator extends Generator {
   end(): void {
     this.#plan?.finish();
   }
-
-  /** `yo` parses the command line without knowing the flags, so this puts it together again. */
-  #commandLine(): string[] {
-    const { args, options } = this.#given;
-    const flags = flagsOf(this.command);
-    const positionals = [...args];
-    const line = Object.entries(options).flatMap(([key, value]) => {
-      const spelt = key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-      const name = Object.keys(flags).find((flag) => flags[flag]?.short === key) ?? spelt;
-      const flag = flags[name];
-      if (!flag) return wasTyped(name) && !YO_FLAGS.includes(name) ? `--${name}` : [];
-      if (value === undefined) return [];
-      if (flag.type === "string") return `--${name}=${value === true ? "" : value}`;
-      // In `--yes my-bot`, yo takes the folder for the flag's value.
-      if (!/^(true|false)$/.test(String(value)) && !positionals.includes(String(value)))
-        positionals.push(String(value));
-      return String(value) === "false" ? `--no-${name}` : `--${name}`;
-    });
-    return [...line, "--", ...positionals];
-  }
 }
-
-/** Yeoman mixes its own values in with the options. */
-const wasTyped = (name: string) => process.argv.some((word) => /^--(?:no-)?([^=]+)/.exec(word)?.[1] === name);

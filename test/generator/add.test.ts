@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { RESET_FLOW, TURN_FLOW } from "#kit/agent/names.ts";
 import { register } from "../../generators/shared/add/register.ts";
 import {
   bin,
@@ -41,6 +42,8 @@ test.each([
   ["approval", "src/flows/approval.tsx"],
   ["Expense", "src/flows/expense.tsx"],
   ["ping", "src/bot.tsx"],
+  [TURN_FLOW, "is taken"],
+  [RESET_FLOW, "is taken"],
   ["../outside", "cannot name a flow"],
   ["2fa", "cannot name a flow"],
   ["x".repeat(41), "at most 40"],

@@ -158,6 +158,16 @@ test.each([
     (project) => edit(project, ".yo-rc.json", (text) => text.replace('"format": 1', '"format": 2')),
     "Install a newer",
   ],
+  ...[
+    ['"format": 1', '"format": null'],
+    ['"version"', '"release"'],
+    ['"answers"', '"settings"'],
+    ['"tab": false', '"tab": "false"'],
+  ].map(([from, to]) => [
+    `a record that says ${to}`,
+    (project) => edit(project, ".yo-rc.json", (text) => text.replace(from, to)),
+    ".yo-rc.json is missing or damaged",
+  ]),
   [
     "a base that points outside",
     (project) => write(project, ".yo-base.json.gz", gzipSync('{"format":1,"files":{"../x":""}}')),

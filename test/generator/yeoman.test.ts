@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import helpers from "yeoman-test";
@@ -60,4 +60,23 @@ test("the flow generator finds the project from a folder inside it", async () =>
   await yo(FlowGenerator, join(project, "src/flows")).withArguments(["release"]);
 
   expect(existsSync(join(project, "src/flows/release.tsx"))).toBe(true);
+});
+
+test("of a flag given twice the last counts, as it does for the bin", async () => {
+  const cwd = tempFolder();
+  await yo(AppGenerator, cwd).withOptions({ name: ["First", "Last"], skipInstall: [true, true] });
+
+  expect(readJson(cwd, "appPackage/manifest.json").name.full).toBe("Last");
+});
+
+test("a file system error reaches yo without the code that yo would crash on", async () => {
+  const project = generateProject();
+  rmSync(join(project, "src"), { recursive: true });
+
+  const error = await yo(FlowGenerator, project)
+    .withArguments(["release"])
+    .catch((thrown) => thrown);
+
+  expect(error.message).toContain("no such file or directory");
+  expect(error.code).toBeUndefined();
 });
