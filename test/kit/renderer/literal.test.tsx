@@ -102,3 +102,14 @@ test.each(["javascript:void(0)", " javascript:void(0)", "data:text/html,hi", "fi
     expect(() => renderAdaptiveCard(<Image url={url} alt="" />)).toThrow(/needs an http\(s\) address/);
   },
 );
+
+test.each([
+  ["See [1]", "(https://example.test)", ""],
+  ["[a]", ": https://example.test", ""],
+  ["[a]", "[b]", ""],
+  ["", "Hello!", "[Open](https://example.com)"],
+])("after %j, the typed text %j forms no link or image with the Markdown around it", (before, text, after) => {
+  const sent = renderMessage(<Markdown>{[before, <Text>{text}</Text>, after]}</Markdown>).text ?? "";
+  expect(asSeen(sent)).toBe(before + text + after);
+  expect(sent).not.toMatch(after ? /!\[/ : /\][(:[]/);
+});

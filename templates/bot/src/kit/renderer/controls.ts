@@ -5,18 +5,18 @@ import { textOf } from "./text/spans.ts";
 import { type CardNode, mapLeaves } from "./tree.ts";
 
 /** A button that calls the bot. `action` is the id that its `onClick` has so far. */
-export type OfferedButton = { title: string; value?: Json; action?: string; rejects: boolean };
+type SubmitButton = { title: string; value?: Json; action?: string; rejects: boolean };
 
 export const isButton = (node: CardNode): boolean => node.type === "button";
 
 export const isSubmitButton = (node: CardNode): boolean => isButton(node) && !node.props.url;
 
 /** Gives each button that is not a link the id from `idFor`, in document order. `undefined` leaves it as it is. */
-export function bindButtons(tree: CardNode, idFor: (button: OfferedButton) => string | undefined): CardNode {
+export function bindButtons(tree: CardNode, idFor: (button: SubmitButton) => string | undefined): CardNode {
   return mapLeaves(tree, (node) => {
     if (!isSubmitButton(node)) return node;
     const { value, onClick, rejects }: ButtonProps = node.props;
-    const button: OfferedButton = { title: textOf(node), rejects: Boolean(rejects) };
+    const button: SubmitButton = { title: textOf(node), rejects: Boolean(rejects) };
     if (value !== undefined) button.value = value;
     if (onClick) button.action = onClick.id;
     const id = idFor(button);

@@ -1,7 +1,7 @@
 export { type RenderOptions, renderAdaptiveCard } from "./card/render.ts";
 export type { AdaptiveCard } from "./card/types.ts";
-export { bindButtons, type OfferedButton, withoutControls } from "./controls.ts";
-export { type FieldsResult, readFields } from "./fields/read.ts";
+export { bindButtons, withoutControls } from "./controls.ts";
+export { readFields } from "./fields/read.ts";
 export { type FieldSpec, type FieldValue, fieldsOf } from "./fields/specs.ts";
 export { toWireValues } from "./fields/wire.ts";
 export { LIMITS } from "./limits.ts";

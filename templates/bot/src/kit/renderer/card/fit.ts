@@ -3,7 +3,7 @@ import type { Allowance } from "./draft.ts";
 import { fitsIn, largestPassing } from "./size.ts";
 import type { AdaptiveCard } from "./types.ts";
 
-export type Allowances = Record<"body" | "footer", Allowance>;
+type Allowances = Record<"body" | "footer", Allowance>;
 
 /** What gives way, in order, and how far. The longest texts and lists go first, and the footer last. */
 const CONCESSIONS = [

@@ -3,7 +3,7 @@ import { clip } from "../text/clip.ts";
 import type { FieldSpec, FieldValue } from "./specs.ts";
 import { wireIdOf, wireValueOf } from "./wire.ts";
 
-export type FieldsResult = { ok: true; fields: Record<string, FieldValue> } | { ok: false; problems: string[] };
+type FieldsResult = { ok: true; fields: Record<string, FieldValue> } | { ok: false; problems: string[] };
 
 type Reading = { value?: FieldValue; problem?: string };
 

@@ -50,9 +50,11 @@ export function markdownOf(node: CardNode): string {
   return sourceOf(node).replace(OPENS_UNSAFE_LINK, `$&${WORD_JOINER}`);
 }
 
+/** Where a literal text could form syntax with what stands beside it, such as `(address)` after `[1]`. */
+const OPEN_EDGE = /^(?=[(:[])|(?<=[\]{<&\\~!])$/g;
+
 function sourceOf(node: CardNode | string): string {
   if (typeof node === "string") return node;
-  // The joiner keeps syntax from forming across the edge between two literal texts.
-  if (node.type === "text") return inert(textOf(node)).replace(/[\]{<&\\~]$/, `$&${WORD_JOINER}`);
+  if (node.type === "text") return inert(textOf(node)).replace(OPEN_EDGE, WORD_JOINER);
   return isParent(node) ? node.children.map(sourceOf).join("") : "";
 }
