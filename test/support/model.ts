@@ -1,10 +1,9 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { listenOnLoopback } from "#kit/testing/loopback.ts";
 
-/** Text, a tool call, a function to await, or the reason that the completion ends with (null for none). */
-type Act = string | { call: string; with: object } | { finish: string | null } | (() => unknown);
+/** Text, a tool call, a raw chunk, a function to await, or the reason that the completion ends with (null for none). */
+type Act = string | { call: string; with: object } | { chunk: object } | { finish: string | null } | (() => unknown);
 
 /** A stand-in for a model on loopback, which speaks streamed chat completions. Each script entry is one completion. */
 export async function startModel(...script: Act[][]) {
@@ -14,20 +13,20 @@ export async function startModel(...script: Act[][]) {
     const { url, headers } = request;
     const acts = script[requests.push({ url, headers, ...((await json(request)) as object) }) - 1];
     if (!acts) return void response.writeHead(400).end('{"error":{"message":"The script has run out."}}');
-    const frame = (choices: object[]) =>
-      response.write(
-        `data: ${JSON.stringify({ id: `c${requests.length}`, object: "chat.completion.chunk", choices })}\n\n`,
-      );
-    const send = (delta: object, finish_reason: string | null = null) => frame([{ index: 0, delta, finish_reason }]);
+    const about = { id: `c${requests.length}`, object: "chat.completion.chunk" };
+    const frame = (chunk: object) => response.write(`data: ${JSON.stringify({ ...about, ...chunk })}\n\n`);
+    const send = (delta: object, finish_reason: string | null = null) =>
+      frame({ choices: [{ index: 0, delta, finish_reason }] });
 
     response.writeHead(200, { "content-type": "text/event-stream" });
     // Azure opens with a chunk that has no choices.
-    frame([]);
+    frame({ choices: [] });
     let calls = 0;
     let finish: string | null = "stop";
     for (const act of acts) {
       if (typeof act === "function") await act();
       else if (typeof act === "string") send({ content: act });
+      else if ("chunk" in act) frame(act.chunk);
       else if ("finish" in act) finish = act.finish;
       else {
         const [index, args] = [calls++, JSON.stringify(act.with)];
@@ -41,8 +40,7 @@ export async function startModel(...script: Act[][]) {
     send({}, finish);
     response.end("data: [DONE]\n\n");
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  const url = `${await listenOnLoopback(server)}/v1`;
   return {
     url,
     script,

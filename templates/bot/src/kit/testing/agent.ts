@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import type { Wire } from "./connector.ts";
+import { listenOnLoopback } from "./loopback.ts";
 
 /** Text to say, a `toolCall(…)`, any AG-UI event, `{ type: "HANG_UP" }`, or a function to await before going on. */
-export type AgentAct = string | Wire | (() => unknown);
+type AgentAct = string | Wire | (() => unknown);
 /** What the agent does in one run. */
 export type AgentRun = AgentAct | readonly AgentAct[];
 
@@ -65,8 +64,7 @@ export class TestAgent {
   }
 
   async listen(port = 0): Promise<this> {
-    await once(this.#server.listen(port, "127.0.0.1"), "listening");
-    this.env = { AGENT_URL: `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}` };
+    this.env = { AGENT_URL: await listenOnLoopback(this.#server, port) };
     return this;
   }
 

@@ -1,23 +1,13 @@
 import type { Conversation, Person } from "../model.ts";
 import { homeOf } from "../runtime/places.ts";
+import { basicsOf, conversationOf, type SayOptions, typedIn } from "./activities.ts";
 import type { Wire } from "./connector.ts";
-import { attachmentOf } from "./files.ts";
 import { TestMessage } from "./message.ts";
-import { BOT, TENANT_ID } from "./people.ts";
+import { BOT } from "./people.ts";
 import type { TestTeams } from "./teams.ts";
-
-export type SayOptions = {
-  /** The first person in the chat by default. */
-  as?: Person;
-  /** Mentioned after the text. */
-  mention?: Person[];
-  /** One named `image` is sent as a pasted image, and any other as an attached file. */
-  files?: Array<{ name: string; bytes: Uint8Array; contentType?: string }>;
-};
 
 /** One conversation with the bot. Each call resolves when the bot has done all that follows from it. */
 export class TestChat {
-  readonly #seen = new Map<string, TestMessage>();
   #lastSaid: string | undefined;
 
   constructor(
@@ -30,12 +20,9 @@ export class TestChat {
 
   /** The bot's messages, oldest first. */
   get messages(): TestMessage[] {
-    const { messages } = this.teams.connector;
-    return [...messages].flatMap(([id, { conversation }]) => {
-      if (conversation !== this.id) return [];
-      if (!this.#seen.has(id)) this.#seen.set(id, new TestMessage(this, id, () => messages.get(id)?.activity));
-      return this.#seen.get(id) ?? [];
-    });
+    return [...this.teams.connector.messages].flatMap(([id, { conversation }]) =>
+      conversation === this.id ? new TestMessage(this, id) : [],
+    );
   }
 
   get texts(): string[] {
@@ -51,24 +38,9 @@ export class TestChat {
   }
 
   /** Outside a personal chat the bot is mentioned first, since Teams delivers nothing else. */
-  async say(text: string, { as, mention = [], files = [] }: SayOptions = {}): Promise<void> {
-    const tag = ({ name }: { name: string }) => `<at>${name}</at>`;
-    const addressed = this.type === "personal" ? [] : [BOT];
+  async say(text: string, options: SayOptions = {}): Promise<void> {
     this.#lastSaid = this.teams.connector.newActivityId();
-    await this.send({
-      id: this.#lastSaid,
-      text: [...addressed.map(tag), text, ...mention.map(tag)].join(" "),
-      entities: [...addressed, ...mention].map((who) => ({
-        type: "mention",
-        text: tag(who),
-        mentioned: { id: who.id, name: who.name },
-      })),
-      attachments: [
-        { contentType: "text/html", content: `<p>${text}</p>` },
-        ...files.map((file) => attachmentOf(this.teams.connector, file)),
-      ],
-      ...(as && { from: as }),
-    });
+    await this.send({ id: this.#lastSaid, ...typedIn(this, text, options) });
   }
 
   /** Sends both of the activities with which Teams tells of an install. */
@@ -117,28 +89,12 @@ export class TestChat {
 
   /** A whole activity as Teams would send it: a message, unless `fields` says otherwise. */
   activity(fields: Wire): Wire {
-    const { connector } = this.teams;
-    return {
-      type: "message",
-      id: connector.newActivityId(),
-      timestamp: new Date(this.teams.now()).toISOString(),
-      channelId: this.channelId,
-      serviceUrl: connector.url,
-      from: this.people[0],
-      recipient: BOT,
-      conversation: this.#wireConversation(this.id),
-      channelData: { tenant: { id: TENANT_ID } },
-      ...fields,
-    };
+    return { ...basicsOf(this), ...fields };
   }
 
   /** Where a click on this message comes from: for a post to a bare channel, the thread that it started. */
   around(activityId: string): Wire {
-    return { conversation: this.#wireConversation(homeOf(this, activityId)) };
-  }
-
-  #wireConversation(id: string): Wire {
-    return { id, conversationType: this.type, tenantId: TENANT_ID, ...(this.type !== "personal" && { isGroup: true }) };
+    return { conversation: conversationOf(this, homeOf(this, activityId)) };
   }
 
   #lacks(what: string): never {

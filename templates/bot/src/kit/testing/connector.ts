@@ -1,9 +1,8 @@
-import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
-import type { AddressInfo } from "node:net";
 import { buffer, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Person } from "../model.ts";
+import { listenOnLoopback } from "./loopback.ts";
 import { personalChatIdOf } from "./people.ts";
 import { streamInfoOf, TestStreams } from "./streams.ts";
 
@@ -70,8 +69,7 @@ export class TestConnector {
   });
 
   async listen(): Promise<this> {
-    await once(this.#server.listen(0, "127.0.0.1"), "listening");
-    this.url = `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+    this.url = await listenOnLoopback(this.#server);
     return this;
   }
 

@@ -1,10 +1,12 @@
 import { onTestFinished } from "vitest";
 import type { Bot } from "../runtime/bot.ts";
 import { type AgentRun, TestAgent } from "./agent.ts";
-import { type TeamsOptions, TestTeams } from "./teams.ts";
+import type { TeamsOptions } from "./hosted-bot.ts";
+import { TestTeams } from "./teams.ts";
 
 export { toolCall } from "./agent.ts";
 export type { TestChat } from "./chat.ts";
+export type { TestDialog } from "./dialog.ts";
 export type { TestMessage } from "./message.ts";
 export { user } from "./people.ts";
 export type { TestAgent, TestTeams };

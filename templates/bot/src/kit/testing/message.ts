@@ -6,7 +6,7 @@ import type { Wire } from "./connector.ts";
 import { TestDialog } from "./dialog.ts";
 import { consentTo } from "./files.ts";
 
-export type ClickOptions = {
+type ClickOptions = {
   /** The first person in the chat by default. */
   as?: Person;
   /** What was entered, by field name. */
@@ -15,19 +15,14 @@ export type ClickOptions = {
 
 /** A message from the bot, as the chat shows it now: after an edit, it reads differently. */
 export class TestMessage {
-  readonly #original: Wire;
-
   constructor(
     private readonly chat: TestChat,
     readonly id: string,
-    private readonly current: () => Wire | undefined,
-  ) {
-    this.#original = this.activity;
-  }
+  ) {}
 
   /** The JSON that was sent. */
   get activity(): Wire {
-    return this.current() ?? {};
+    return this.chat.teams.connector.messages.get(this.id)?.activity ?? {};
   }
 
   /** The Adaptive Card, if it is one. */
@@ -46,8 +41,8 @@ export class TestMessage {
 
   /** The parts of the activity that a click sends. A button that has since gone can be clicked, as on a stale screen. */
   clickOn(title: string, { as, fields }: ClickOptions = {}): Wire {
-    const card = this.buttons.includes(title) ? this.card : cardOf(this.#original);
-    return this.#about({ value: submissionOf(card, title, fields) }, as);
+    const card = [...this.#versions.map(cardOf), this.card].findLast((one) => buttonsOf(one).includes(title));
+    return this.#about({ value: submissionOf(card ?? this.card, title, fields) }, as);
   }
 
   /** Clicks a button, and waits until the bot has done all that follows. */
@@ -76,9 +71,14 @@ export class TestMessage {
 
   /** Answers a file offer, and returns the bytes that the bot then uploaded, if any. */
   async answerFileOffer(action: "accept" | "decline"): Promise<Uint8Array | undefined> {
-    const { value, uploaded } = consentTo(this.chat.teams.connector, this.#original, action);
+    const { value, uploaded } = consentTo(this.chat.teams.connector, this.#versions[0] ?? {}, action);
     await this.chat.send(this.#about({ type: "invoke", name: "fileConsent/invoke", value }));
     return uploaded();
+  }
+
+  /** All that was sent for this message, oldest first. */
+  get #versions(): Wire[] {
+    return this.chat.teams.connector.calls.flatMap(({ id, activity }) => (id === this.id ? activity : []));
   }
 
   #about(fields: Wire, as?: Person): Wire {
