@@ -35,6 +35,22 @@ test("the model gets the instructions, the tools and each parallel call's result
   });
 });
 
+test.each([0, undefined])(
+  "calls that all have the index %s stay apart, amid chunks with parts missing",
+  async (index) => {
+    const part = (call) => ({ chunk: { choices: [{ delta: { tool_calls: [{ index, ...call }] } }] } });
+    const calls = ["A", "B"].flatMap((to) => [
+      part({ id: to, function: { name: "pay", arguments: '{"to":' } }),
+      part({ function: null }),
+      part({ function: { name: null, arguments: `"${to}"}` } }),
+    ]);
+    const { chat, ran } = await withModel([[...calls, { chunk: { usage: {} } }], ["Paid."]]);
+    await chat.say("pay");
+
+    expect(ran.map(({ to }) => to).sort()).toEqual(["A", "B"]);
+  },
+);
+
 test("images and PDFs reach the model, and a file that it cannot take is reported by name", async () => {
   const { model, chat } = await withModel([["Seen."]]);
   const bytes = Buffer.from([0xff, 0]);

@@ -135,3 +135,14 @@ test("after an interrupt is abandoned, the history goes on in a thread that is n
   expect(agent.runs[2].threadId).not.toBe(agent.runs[0].threadId);
   expect([agent.runs[2].resume, agent.runs[2].messages.length]).toEqual([undefined, 2]);
 });
+
+test("a list starts with its default, and options that are not text can be told apart", async () => {
+  const items = { enum: [{ cpu: 1 }, "", "b"] };
+  const responseSchema = { type: "array", items, default: ["b"] };
+  const { chat, agent } = await interrupted(interrupting({ id: "f", reason: "input_required", responseSchema }));
+  const { choices } = chat.lastCard.card.body.find(({ id }) => id === "answer");
+  expect(choices.map(({ title }) => title)).toEqual(['{"cpu":1}', '""', "b"]);
+
+  await chat.lastCard.click("Submit");
+  expect(agent.runs[1].resume).toEqual([resolved("f", ["b"])]);
+});

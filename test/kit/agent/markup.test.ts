@@ -75,3 +75,10 @@ test("an answer cannot make the client fetch an image, or link to a script", () 
   );
   expect(safeMarkdown("[a](javascript:x) [b](java\u0001script:x)")).not.toContain("](java");
 });
+
+test("a paragraph that would be slow to mend is held back by a stream, and left as it is by an edit", () => {
+  expect(settledPart(`Hello ${"[".repeat(40)}${"]".repeat(40)} there`)).toBe("Hello");
+  const long = `${"![a]".repeat(100_000)} **b`;
+  expect(closeMarkup(long)).toBe(long);
+  expect(closeMarkup(`${long}\n\n**c`)).toBe(`${long}\n\n**c**`);
+});

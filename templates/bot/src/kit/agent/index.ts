@@ -19,7 +19,7 @@ export type AgentOptions = {
   withoutAgent: Content;
 };
 
-export type Agent = {
+type Agent = {
   /** Hands a message and its files to the agent, after any that came before it in this conversation. */
   readonly answer: Handler<ReceivedMessage>;
   /** Makes the agent forget this conversation, once the messages before this one are answered. */

@@ -9,6 +9,8 @@ export const AGENT_LIMITS = {
   runMinutes: 15,
   /** Text, reasoning and arguments from one run. */
   output: 400_000,
+  /** Messages, calls and results from one run. */
+  parts: 2000,
   arguments: 100_000,
   /** A tool's result, and any message of an earlier turn. */
   message: 20_000,

@@ -19,7 +19,7 @@ export type Memory = {
 };
 
 /** The message that a run is writing, so that another process can finish it rather than add a second. */
-export type OpenDraft = { run: string; activityId: string; isStream: boolean };
+type OpenDraft = { run: string; activityId: string; isStream: boolean };
 
 /** One value of the kit's own per conversation. */
 function stored<Value>(name: string) {

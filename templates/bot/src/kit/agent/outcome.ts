@@ -2,7 +2,7 @@ import type { Interrupt, Message } from "@ag-ui/core";
 import type { Finished } from "./client/run.ts";
 import { AGENT_LIMITS } from "./limits.ts";
 import type { Tool } from "./tool.ts";
-import { callsOf, textOf } from "./transcript.ts";
+import { callsOf, shortened, textOf } from "./transcript.ts";
 
 export type Call = { id: string; name: string; arguments: string };
 
@@ -22,7 +22,7 @@ const latestTurn = ({ messages }: Finished): Message[] =>
 export function unstreamedText(run: Finished, sent: Message[]): string {
   const known = new Set(sent.map(({ id }) => id));
   const added = latestTurn(run).filter((one) => one.role === "assistant" && !one.subagentRunId && !known.has(one.id));
-  return added.map(textOf).filter(Boolean).join("\n\n");
+  return shortened(added.map(textOf).filter(Boolean).join("\n\n"), AGENT_LIMITS.output);
 }
 
 export function outcomeOf(run: Finished, sent: Message[], tools: readonly Tool[]): Outcome {

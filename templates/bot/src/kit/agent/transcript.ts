@@ -17,8 +17,8 @@ export function textOf({ content }: Message): string {
   return content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n\n");
 }
 
-export const shortened = (text: string): string =>
-  text.length <= AGENT_LIMITS.message ? text : `${clip(text, AGENT_LIMITS.message - 40)}\n[The rest was left out.]`;
+export const shortened = (text: string, max: number = AGENT_LIMITS.message): string =>
+  text.length <= max ? text : `${clip(text, max - 40)}\n[The rest was left out.]`;
 
 export function parseJson(text: string): unknown {
   try {
@@ -39,6 +39,16 @@ export function paired(messages: Message[], standIn?: (call: ToolCall) => string
   return messages.flatMap((message) =>
     message.role === "tool" ? [] : [message, ...callsOf(message).flatMap(resultOf)],
   );
+}
+
+/**
+ * Some agents give every answer the same id, and the client would add the new one to the old. Returns the messages
+ * with that id free, if an answer in an earlier turn has it.
+ */
+export function withIdFreed(messages: readonly Message[], id: string | undefined): Message[] | undefined {
+  const turnStart = messages.findLastIndex(({ role }) => role === "user");
+  const holder = messages.find((one, index) => index < turnStart && one.role === "assistant" && one.id === id);
+  return holder && messages.map((one) => (one === holder ? { ...one, id: randomUUID() } : one));
 }
 
 /** Without the bytes of files, and without arguments that a model's API would refuse to read back. */

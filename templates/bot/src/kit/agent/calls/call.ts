@@ -32,7 +32,7 @@ export async function carryOut(turn: AgentTurn, plan: Plan, { isQuiet = false } 
 
   const work = ({ idempotencyKey }: { idempotencyKey: string }) => {
     const run = () => runTool(turn, plan, { votes, idempotencyKey });
-    return isQuiet ? run() : turn.reply.during(run, `Running ${plan.tool}…`);
+    return isQuiet ? run() : turn.reply.preview.during(run, `Running ${plan.tool}…`);
   };
   try {
     return { id, votes, ...(await turn.step(label, work, { idempotent: toolNamed(turn, plan.tool)?.idempotent })) };

@@ -29,8 +29,6 @@ export const OnBehalfOf = ({ requester }: { requester: PersonRef }): Content => 
   <Context>{`The agent asks this on behalf of ${requester.name || "the requester"}.`}</Context>
 );
 
-export const Comment = (): Content => <Input name="comment" label="Comment" placeholder="Optional" multiline />;
-
 export const Decision = ({ yes = "Approve", no = "Reject" }): Content => [
   <Button value="yes" style="primary">
     {yes}
@@ -45,6 +43,6 @@ export const approvalCard = (call: { tool: string; description?: string; args: u
   <Text>{call.description}</Text>,
   <Details of={call.args} />,
   <OnBehalfOf requester={requester} />,
-  <Comment />,
+  <Input name="comment" label="Comment" placeholder="Optional" multiline />,
   <Decision />,
 ];

@@ -25,28 +25,32 @@ async function* run(settings: BuiltInAgent, input: RunAgentInput, signal?: Abort
   yield { type: EventType.RUN_STARTED, threadId, runId };
   yield { type: EventType.TEXT_MESSAGE_START, messageId, role: "assistant" };
   // Some servers number their calls from zero in every completion, so the ids are our own.
-  const calls = new Map<number | string | undefined, string>();
+  const calls: { index: number; id?: string; toolCallId: string }[] = [];
   let reason: string | undefined;
   for await (const { choices } of chunks) {
-    const { delta, finish_reason } = choices[0] ?? {};
+    const { delta, finish_reason } = choices?.[0] ?? {};
     reason = finish_reason ?? reason;
     const text = delta?.content || delta?.refusal;
     if (text) yield { type: EventType.TEXT_MESSAGE_CONTENT, messageId, delta: text };
     // Such as a model's reasoning, which shows that it is alive.
     else if (!delta?.tool_calls) yield { type: EventType.RAW, event: {} };
-    for (const { index, id, function: { name = "", arguments: args } = {} } of delta?.tool_calls ?? []) {
-      const toolCallId = calls.get(index ?? id) ?? randomUUID();
-      if (!calls.has(index ?? id))
-        yield { type: EventType.TOOL_CALL_START, toolCallId, toolCallName: name, parentMessageId: messageId };
-      calls.set(index ?? id, toolCallId);
-      if (args) yield { type: EventType.TOOL_CALL_ARGS, toolCallId, delta: args };
+    for (const { index, id, function: part } of delta?.tool_calls ?? []) {
+      // Some give all their calls one index, or none, so a name under a new id begins a call too.
+      const begun = calls.findLast((call) => call.index === index && (!id || !part?.name || call.id === id));
+      const toolCallId = begun?.toolCallId ?? randomUUID();
+      if (!begun) {
+        calls.push({ index, id, toolCallId });
+        const toolCallName = part?.name ?? "";
+        yield { type: EventType.TOOL_CALL_START, toolCallId, toolCallName, parentMessageId: messageId };
+      }
+      if (part?.arguments) yield { type: EventType.TOOL_CALL_ARGS, toolCallId, delta: part.arguments };
     }
   }
   if (!reason || reason === "length" || reason === "content_filter") {
     yield { type: EventType.RUN_ERROR, message: `The completion was cut off: ${reason ?? "the stream ended"}.` };
     return;
   }
-  for (const toolCallId of calls.values()) yield { type: EventType.TOOL_CALL_END, toolCallId };
+  for (const { toolCallId } of calls) yield { type: EventType.TOOL_CALL_END, toolCallId };
   yield { type: EventType.TEXT_MESSAGE_END, messageId };
   yield { type: EventType.RUN_FINISHED, threadId, runId };
 }

@@ -7,7 +7,16 @@ import type { Pause } from "../outcome.ts";
 import { citable } from "../reply/message.ts";
 import type { Source } from "../tool.ts";
 
-const citations = z.array(z.object({ title: z.string(), url: z.string().optional(), abstract: z.string().optional() }));
+// An agent in Python sends null for what is missing.
+const optionalText = z.string().optional().catch(undefined);
+const citations = z.array(z.object({ title: z.string(), url: optionalText, abstract: optionalText }));
+
+const STARTS_PART: ReadonlySet<EventType> = new Set([
+  EventType.TEXT_MESSAGE_START,
+  EventType.REASONING_MESSAGE_START,
+  EventType.TOOL_CALL_START,
+  EventType.TOOL_CALL_RESULT,
+]);
 
 /** Follows one run's events. */
 export class Listener {
@@ -18,6 +27,7 @@ export class Listener {
   ending: "finished" | Error | undefined;
   hasBegun = false;
   #length = 0;
+  #parts = 0;
   readonly #contents = new Map<string, string>();
   readonly #arguments = new Map<string, string>();
   readonly #asides = new Set<string>();
@@ -26,17 +36,21 @@ export class Listener {
   constructor(private readonly turn: AgentTurn) {}
 
   get isTooLong(): boolean {
-    return this.#length > AGENT_LIMITS.output;
+    return this.#length > AGENT_LIMITS.output || this.#parts > AGENT_LIMITS.parts;
   }
 
   /**
-   * Returns true for a fragment, which is gathered here and kept from the client. The client would copy its messages,
-   * or parse all the arguments so far, for every one.
+   * Returns true for what is kept from the client: activities, which no chat shows, and fragments, which are gathered
+   * here. The client would copy its messages, or parse all the arguments so far, for every one.
    */
   hear(event: Event): boolean {
     const { reply, options } = this.turn;
     this.hasBegun = true;
+    if (STARTS_PART.has(event.type)) this.#parts++;
     switch (event.type) {
+      case EventType.ACTIVITY_SNAPSHOT:
+      case EventType.ACTIVITY_DELTA:
+        return true;
       case EventType.TEXT_MESSAGE_CONTENT:
         if (!this.#asides.has(event.messageId)) this.#write(event.messageId, event.delta);
         return this.#gather(this.#contents, event.messageId, event.delta);
@@ -49,7 +63,7 @@ export class Listener {
         break;
       case EventType.TOOL_CALL_START:
         if (!options.tools?.some(({ name }) => name === event.toolCallName))
-          reply.progress(`Running ${event.toolCallName}…`);
+          reply.preview.progress(`Running ${event.toolCallName}…`);
         break;
       case EventType.CUSTOM:
         if (event.name === "on_interrupt" && this.pauses.length === 0) this.pauses = [legacyPause(event.value)];
@@ -84,7 +98,7 @@ export class Listener {
     const added = this.text && this.#writing !== messageId ? `\n\n${delta}` : delta;
     this.#writing = messageId;
     this.text += added;
-    this.turn.reply.write(added);
+    this.turn.reply.preview.write(added);
   }
 
   #gather(into: Map<string, string>, id: string, delta: string): true {

@@ -7,6 +7,7 @@ import { AGENT_LIMITS } from "../limits.ts";
 import type { Memory } from "../memory.ts";
 import type { Pause } from "../outcome.ts";
 import type { Source } from "../tool.ts";
+import { withIdFreed } from "../transcript.ts";
 import { contextOf, declared } from "./input.ts";
 import { Listener } from "./listener.ts";
 
@@ -32,7 +33,7 @@ export async function runAgent(turn: AgentTurn, memory: Memory, answers?: Resume
 
   const { text, sources, pauses } = listener;
   if (!("err" in end)) return { text, sources, pauses, messages: listener.completed(end.messages), state: end.state };
-  if (!reply.stopped.aborted) kernel.log.error({ err: end.err, run: runId }, "agent failed");
+  if (!reply.preview.stopped.aborted) kernel.log.error({ err: end.err, run: runId }, "agent failed");
   const plainly = listener.hasBegun ? "The agent could not finish its answer." : "I could not reach the agent.";
   const mayGoOn = !listener.ending && (listener.hasBegun || end.reason !== undefined);
   return { text, sources, failure: end.reason ?? plainly, mayGoOn };
@@ -61,7 +62,7 @@ function follow(turn: AgentTurn, agent: HttpAgent, listener: Listener, timeoutMs
     const silence = setTimeout(giveUp, timeoutMs, TOO_SLOW);
     const overall = setTimeout(giveUp, AGENT_LIMITS.runMinutes * 60_000, TOO_SLOW);
     const stop = () => giveUp("The answer was stopped.");
-    const stoppers = [reply.stopped, kernel.worker.stopped];
+    const stoppers = [reply.preview.stopped, kernel.worker.stopped];
     if (stoppers.some(({ aborted }) => aborted)) return stop();
     for (const signal of stoppers) signal.addEventListener("abort", stop);
 
@@ -75,6 +76,8 @@ function follow(turn: AgentTurn, agent: HttpAgent, listener: Listener, timeoutMs
         if (ending) end(ending === "finished" ? { messages, state } : { err: ending });
         return { stopPropagation };
       },
+      onTextMessageStartEvent: ({ event, messages }) => ({ messages: withIdFreed(messages, event.messageId) }),
+      onToolCallStartEvent: ({ event, messages }) => ({ messages: withIdFreed(messages, event.parentMessageId) }),
       onRunFailed({ error }) {
         end({ err: error });
         // Otherwise the client prints the error outside the log.

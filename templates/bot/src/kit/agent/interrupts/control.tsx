@@ -18,11 +18,15 @@ export function controlOf(name: string, schema: Schema, required: boolean, root:
   );
   if (values?.length) {
     // Options travel by position, so that numbers and text with commas come back as they were.
-    const options = values.map((value, index) => ({ label: String(value), value: String(index) }));
+    const options = values.map((value, index) => ({
+      label: typeof value === "string" && value.trim() ? value : JSON.stringify(value),
+      value: String(index),
+    }));
     const pick = (index: FieldValue) => values[Number(index)];
+    const chosen = [preset].flat().flatMap((value) => options[values.indexOf(value)]?.value ?? []);
     return isList
-      ? control(<Select {...common} options={options} multi />, (picked) => [picked].flat().map(pick))
-      : control(<Select {...common} options={options} value={options[values.indexOf(preset)]?.value} />, pick);
+      ? control(<Select {...common} options={options} value={chosen} multi />, (picked) => [picked].flat().map(pick))
+      : control(<Select {...common} options={options} value={chosen[0]} />, pick);
   }
   // To a card, a required toggle is one that must be on.
   if (schema.type === "boolean")

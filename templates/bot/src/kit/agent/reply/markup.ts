@@ -1,5 +1,9 @@
 import remend from "remend";
 
+// Past these, a paragraph is left as it is, since the work would grow with the square of its length.
+const MOST_OPEN_MARKS = 32;
+const LONGEST_REPAIRED = 4000;
+
 const FENCE = /^[ \t]*(`{3,}(?=[^`\n]*$)|~{3,})(.*)$/gm;
 
 /** The code block that is open at the end of the text, if one is, and where the last closed one ended. */
@@ -37,6 +41,7 @@ function firstUnclosed(text: string): number | undefined {
     return position < 0 ? undefined : open.splice(position)[0];
   };
   for (const { 0: mark, index } of text.matchAll(TOKEN)) {
+    if (open.length > MOST_OPEN_MARKS) break;
     const [before = " ", after] = [text[index - 1], text[index + mark.length]];
     const inside = open.at(-1)?.mark ?? "";
     // At the very end, a run of marks may yet grow, and a bracket may yet turn out to be a link.
@@ -69,6 +74,7 @@ export function closeMarkup(text: string): string {
   const { open, lastEnd } = fencesIn(text);
   if (open) return `${text.trimEnd()}\n${open.marks}`;
   const start = Math.max(lastEnd, text.lastIndexOf("\n\n"));
+  if (text.length - start > LONGEST_REPAIRED) return text.trimEnd();
   const paragraph = text.slice(start).replace(UNDECIDED_END, (end) => (end === "!" ? end : ""));
   const begun = paragraph.replace(/(?<=^|\s)[*_~`[]{1,3}$/, "");
   const options = { linkMode: "text-only", katex: false, singleTilde: false, comparisonOperators: false } as const;

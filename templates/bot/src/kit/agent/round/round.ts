@@ -57,14 +57,14 @@ export async function runRound(
     const run: Run =
       begun.isRepeat && request.resume
         ? { text: "", sources: [], failure: "I was interrupted while the agent was answering." }
-        : await reply.during(() => runAgent(turn, { ...memory, messages }, request.resume));
+        : await reply.preview.during(() => runAgent(turn, { ...memory, messages }, request.resume));
     memory = concluded(turn, memory, request, run, isFirst);
     // Erased, or taken over by another attempt.
     if (!(await persist(kernel, (tx) => save(tx, memory)))) return endedAs("stopped");
   }
 
   const { unsent = [], outcome = endedAs("stopped"), ...round } = memory.round;
-  if (unsent.length === 0 && !reply.stopped.aborted) return outcome;
+  if (unsent.length === 0 && !reply.preview.stopped.aborted) return outcome;
   const ending = (isStopped: boolean) => (isStopped ? endedAs("stopped") : outcome);
   const { isStopped } = await reply.finish(unsent, {
     isRepeat: wasFinished,
