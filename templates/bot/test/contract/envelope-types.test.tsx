@@ -1,13 +1,13 @@
 // `npm run check` is the test here: it fails when a line marked as an error compiles.
 import { expect, test } from "vitest";
-import { Button, Field, Input, Select, Text } from "../../src/kit/renderer/components.ts";
-import type { ClickTarget } from "../../src/kit/renderer/index.ts";
+import * as z from "zod";
+import { Button, defineAction, Field, Input, Select, Text } from "#kit";
 
-const vote: ClickTarget<"up" | "down"> = { id: "ck:vote" };
-const refresh: ClickTarget<undefined> = { id: "ck:refresh" };
+const vote = defineAction("vote", z.enum(["up", "down"]), () => {});
+const refresh = defineAction("refresh", z.undefined(), () => {});
 
 test("a button takes only the values that its action takes", () => {
-  expect((<Button onClick={vote} value="up" />).props).toEqual({ onClick: { id: "ck:vote" }, value: "up" });
+  expect((<Button onClick={vote} value="up" />).props).toEqual({ onClick: { id: "vote" }, value: "up" });
   <Button onClick={refresh} />;
   <Button value={{ any: ["json", null] }} />;
   // @ts-expect-error: not one of the action's values

@@ -1,9 +1,7 @@
 import { Ajv } from "ajv";
 import { describe, expect, test } from "vitest";
-import { conversationKeyOf, parseCardAction } from "../../src/kit/decoder/index.ts";
+import { Button, conversationKeyOf, parseCardAction, renderAdaptiveCard } from "#kit";
 import type { Json } from "../../src/kit/json.ts";
-import { Button } from "../../src/kit/renderer/components.ts";
-import { renderAdaptiveCard } from "../../src/kit/renderer/index.ts";
 import cases from "./cases.json" with { type: "json" };
 import schema from "./envelope.schema.json" with { type: "json" };
 
