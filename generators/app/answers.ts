@@ -1,4 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, resolve } from "node:path";
 import type { Call } from "../shared/command.ts";
 import { checkName, nameFromFolder, slugOf } from "./names.ts";
@@ -21,7 +22,8 @@ const contentsOf = (folder: string) => readdirSync(folder).filter((entry) => !HA
 export async function askFolder({ cwd, argument, flags, ask }: Call): Promise<string> {
   const suggest = () => (contentsOf(cwd).length === 0 ? "." : slugOf(String(flags.name ?? "")));
   const folder = argument ?? (await ask?.text({ name: "folder", message: "Which folder?", default: suggest() }));
-  const root = resolve(cwd, folder ?? suggest());
+  // No shell expands a ~ that is typed at the question, or on Windows.
+  const root = resolve(cwd, (folder ?? suggest()).replace(/^~(?=[\\/]|$)/, homedir));
 
   const existing = statSync(root, { throwIfNoEntry: false });
   if (existing && !existing.isDirectory()) throw new Error(`${root} is a file. Choose a new or empty folder.`);

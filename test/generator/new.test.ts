@@ -71,6 +71,13 @@ test("with no folder it uses an empty working folder, and otherwise makes one", 
   expect(readdirSync(busy).sort()).toEqual(["night-shift", "notes.txt"]);
 });
 
+test("a ~ that no shell has expanded means the home folder", () => {
+  const [cwd, home] = [tempFolder(), tempFolder()];
+  mustRun(cwd, [...bin, "new", "--skip-install", "~/ops"], { HOME: home, USERPROFILE: home });
+
+  expect([readdirSync(cwd), readdirSync(home)]).toEqual([[], ["ops"]]);
+});
+
 test("a folder with spaces works, and its cd line is quoted", () => {
   const parent = tempFolder();
   expect(create(parent, "Pat's bot").output).toMatch(/cd ('Pat'\\''s bot'|"Pat's bot")\n/);
