@@ -75,7 +75,7 @@ describe.for([
         expect(given).toEqual(
           expect.arrayContaining(declared.filter((key) => !("defaultValue" in template.parameters[key]))),
         );
-        supply(Object.keys(template.outputs));
+        supply(Object.keys(template.outputs ?? {}));
       }
     }
   });
