@@ -13,8 +13,8 @@ export function parseCardAction(activity: unknown): CardAction | undefined {
     if (typeof id !== "string") return undefined;
 
     const click: CardAction = { id, value: read(envelope, "value") };
-    const inputs = Object.entries(payload as object).filter(([key]) => !ENVELOPE_KEYS.has(key));
-    if (inputs.length > 0) click.values = Object.fromEntries(inputs);
+    const inputs = Object.keys(payload as object).filter((key) => !ENVELOPE_KEYS.has(key));
+    if (inputs.length > 0) click.values = pick(payload, inputs);
     return click;
   } catch {
     // Only a getter or a proxy can throw here.
@@ -30,6 +30,13 @@ export function conversationKeyOf(activity: unknown): string {
   } catch {
     return "";
   }
+}
+
+function pick(source: unknown, keys: string[]): Record<string, unknown> {
+  // With no prototype, `__proto__` is an ordinary key, and adding many keys stays cheap.
+  const picked = Object.create(null);
+  for (const key of keys) picked[key] = read(source, key);
+  return Object.setPrototypeOf(picked, Object.prototype);
 }
 
 function read(source: unknown, key: string): unknown {
