@@ -1,10 +1,8 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { get } from "node:http";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { launchChromium } from "../support/chromium.ts";
 import {
   edit,
   freePort,
@@ -13,33 +11,10 @@ import {
   removeTempFolders,
   repository,
   run,
-  userEnv,
-  write,
 } from "../support/project.ts";
+import { openPlayground, startDev } from "./dev.ts";
 
 afterAll(removeTempFolders);
-
-/** Runs `npm run dev` in a new project, as a process group of its own, which is how a terminal runs it. */
-async function startDev() {
-  const project = linkDependencies(generateProject("--name", "Release Bot"));
-  const ports = { bot: await freePort(), playground: await freePort() };
-  write(project, ".env", `PORT=${ports.bot}\r\nPLAYGROUND_PORT=${ports.playground}\r\n`);
-  const env = { ...userEnv, TEAMSAPPTESTER_BROWSER: "none" };
-  const npm = spawn("npm", ["run", "dev"], { cwd: project, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
-  let output = "";
-  for (const stream of [npm.stdout, npm.stderr]) stream.on("data", (chunk) => (output += chunk));
-
-  // Every process that it starts holds these pipes, so they close only when the last has gone.
-  let isRunning = true;
-  const closed = once(npm, "close").then(() => (isRunning = false));
-  const pressCtrlC = () => process.kill(-Number(npm.pid), "SIGINT") && closed;
-  onTestFinished(async () => void (isRunning && (await pressCtrlC())));
-
-  const printed = (pattern: RegExp) => expect.poll(() => output, { timeout: 120_000 }).toMatch(pattern);
-  await printed(/The Playground is at/);
-  await printed(/\d\d:\d\d:\d\d info +listening port=/);
-  return { project, ports, printed, pressCtrlC, output: () => output };
-}
 
 const isOpen = (host: string, port: number) => {
   const socket = connect(port, host);
@@ -51,12 +26,7 @@ const isOpen = (host: string, port: number) => {
 
 test("an approval asked for in the Playground is answered after the bot restarts", async () => {
   const dev = await startDev();
-  const browser = await launchChromium();
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1280, height: 960 } });
-  await page.goto(`http://127.0.0.1:${dev.ports.playground}`);
-  // The log panel repeats every message, and would satisfy the checks below.
-  await page.getByRole("button", { name: "Hide log panel" }).click();
+  const page = await openPlayground(dev);
 
   const approve = page.getByRole("button", { name: "Approve", exact: true });
   const request = async (what: string) => {

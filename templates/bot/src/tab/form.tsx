@@ -2,6 +2,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Detail, findAll, isField, isSafeLink, type Submission, specOf, textOf } from "../kit/tab/shared.ts";
 import { Blocks } from "./card/blocks.tsx";
+import { nameInForm } from "./card/field.tsx";
 import { Icon } from "./icons.tsx";
 
 type Props = { request: Detail; isBusy: boolean; onAnswer(answer: Submission, title: string): void; onCancel(): void };
@@ -17,7 +18,7 @@ export function RequestForm({ request: { card, buttons, canCancel, title }, isBu
     const fields = findAll(card, isField)
       .map(specOf)
       .map(({ name, kind }): Submission["fields"][number] => {
-        const values = entered.getAll(`field:${name}`).map(String);
+        const values = entered.getAll(nameInForm(name)).map(String);
         return [name, kind === "multiselect" ? values : (values[0] ?? "")];
       });
     onAnswer({ key, fields }, title);

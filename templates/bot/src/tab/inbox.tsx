@@ -5,7 +5,7 @@ import { type Api, apiFor } from "./api.ts";
 import type { Host } from "./host/index.ts";
 import { RequestList } from "./list.tsx";
 import { Request } from "./request.tsx";
-import { Failure, Placeholder } from "./states.tsx";
+import { Alone, Failure, Placeholder } from "./states.tsx";
 import { Tabs } from "./tabs.tsx";
 import { useLive } from "./use-live.ts";
 
@@ -38,10 +38,9 @@ export function Inbox({ host }: { host: Host }) {
 
   if (waiting.error && !waiting.data) {
     return (
-      <main class="whole">
-        <h1 class="unseen">Approvals</h1>
+      <Alone>
         <Failure error={waiting.error} retry={refresh} />
-      </main>
+      </Alone>
     );
   }
   return (

@@ -3,17 +3,11 @@ import { type ComponentChild, render } from "preact";
 import { followSystemTheme } from "./host/index.ts";
 import { LocalInbox } from "./host/local.tsx";
 import { Inbox } from "./inbox.tsx";
-import { Loading, Placeholder } from "./states.tsx";
+import { Alone, Loading, Placeholder } from "./states.tsx";
 
 const show = (page: ComponentChild) => render(page, document.getElementById("app") as HTMLElement);
 
-const showAlone = (content: ComponentChild) =>
-  show(
-    <main class="whole">
-      <h1 class="unseen">Approvals</h1>
-      {content}
-    </main>,
-  );
+const showAlone = (content: ComponentChild) => show(<Alone>{content}</Alone>);
 
 async function startInTeams() {
   showAlone(<Loading />);

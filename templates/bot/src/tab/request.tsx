@@ -34,6 +34,7 @@ export function Request({ id, api, host, onChange, onClose }: Props) {
   }
 
   const request = error?.status === 404 ? undefined : data;
+  const chatLink = request?.chatLink;
   return (
     <section class="request" aria-label="Request" tabIndex={-1} ref={frame}>
       <button type="button" class="button quiet back" onClick={onClose}>
@@ -52,12 +53,8 @@ export function Request({ id, api, host, onChange, onClose }: Props) {
               </p>
             </div>
             <StatusBadge request={request} />
-            {request.chatLink && (
-              <button
-                type="button"
-                class="button quiet to-chat"
-                onClick={() => host.openInTeams(request.chatLink ?? "")}
-              >
+            {chatLink && (
+              <button type="button" class="button quiet to-chat" onClick={() => host.openInTeams(chatLink)}>
                 <Icon name="chat" /> Show in chat
               </button>
             )}

@@ -6,6 +6,14 @@ import { Icon, type IconName } from "./icons.tsx";
 type Retry = { retry?(): unknown };
 type PlaceholderProps = Retry & { icon: IconName; title: string; children: ComponentChildren };
 
+/** A page with one thing on it. */
+export const Alone = ({ children }: { children: ComponentChildren }) => (
+  <main class="whole">
+    <h1 class="unseen">Approvals</h1>
+    {children}
+  </main>
+);
+
 export function Placeholder({ icon, title, children, retry }: PlaceholderProps) {
   return (
     <div class="placeholder">

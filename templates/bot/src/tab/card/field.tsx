@@ -1,6 +1,9 @@
 /** @jsxImportSource preact */
 import { type CardNode, specOf } from "../../kit/tab/shared.ts";
 
+/** The prefix keeps a field's name from hiding a property of the form. */
+export const nameInForm = (name: string) => `field:${name}`;
+
 /** The browser holds what is typed, so a refresh of the request leaves it alone. The server checks it again. */
 export function Field({ node }: { node: CardNode }) {
   const { kind, label, required, options = [], min, max, maxLength, ...spec } = specOf(node);
@@ -9,8 +12,7 @@ export function Field({ node }: { node: CardNode }) {
     placeholder?: string;
     multiline?: boolean;
   };
-  // The prefix keeps a field's name from hiding a property of the form.
-  const name = `field:${spec.name}`;
+  const name = nameInForm(spec.name);
   const title = (
     <span>
       {label}

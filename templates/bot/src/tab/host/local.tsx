@@ -3,7 +3,7 @@ import { useCallback, useMemo, useState } from "preact/hooks";
 import type { Viewer } from "../../kit/tab/shared.ts";
 import { fetchJson } from "../api.ts";
 import { Inbox } from "../inbox.tsx";
-import { Failure, Loading, Placeholder } from "../states.tsx";
+import { Alone, Failure, Loading, Placeholder } from "../states.tsx";
 import { useLive } from "../use-live.ts";
 import type { Host } from "./index.ts";
 
@@ -22,8 +22,7 @@ export function LocalInbox() {
 
   if (!person) {
     return (
-      <main class="whole">
-        <h1 class="unseen">Approvals</h1>
+      <Alone>
         {live.data ? (
           <Placeholder icon="inbox" title="No requests yet">
             Send <code>approve deploy 7</code> to the bot in the Playground. Then answer it here, as anyone you like.
@@ -33,7 +32,7 @@ export function LocalInbox() {
         ) : (
           <Loading />
         )}
-      </main>
+      </Alone>
     );
   }
   // Otherwise the next request from someone else would change who you are.
