@@ -1,97 +1,67 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { TestAgent } from "#kit/testing/agent.ts";
 import { TestConnector } from "#kit/testing/connector.ts";
 import { BOT, user } from "#kit/testing/people.ts";
 import { startModel } from "../test/support/model.ts";
-import { type Env, launch } from "./rig/bot.ts";
+import { launch } from "./rig/bot.ts";
 import { type Figures, median, quantile } from "./rig/measure.ts";
 import { sampleBot } from "./rig/programs.ts";
 
 const END = "END";
-const [USUAL_TOKENS, ANSWERS] = [2000, 5];
+const AGENTS = { remote: () => new TestAgent([]).listen(), "built-in": () => startModel() };
 
 type Act = string | (() => unknown);
-type Source = { env: Env; script: unknown[]; close(): void };
+export type AgentBot = Awaited<ReturnType<typeof launchWithAgent>>;
 
-/** The sample bot as a process of its own, with each kind of agent. */
-export async function agent(): Promise<Figures> {
-  const main = sampleBot();
-  return {
-    "remote agent": await measure(main, await new TestAgent([]).listen()),
-    "built-in agent": await measure(main, await startModel()),
-  };
-}
-
-async function measure(main: string, source: Source) {
-  const connector = await new TestConnector().listen();
-  const bot = await launch(main, source.env);
-  let chats = 0;
+/** The sample bot as a process of its own, with a scripted agent. */
+export async function launchWithAgent(kind: keyof typeof AGENTS) {
+  const [source, connector] = [await AGENTS[kind](), await new TestConnector().listen()];
+  const bot = await launch(sampleBot(), source.env);
   let heard = (_text: string) => {};
   connector.fault = ({ activity }) => void (activity.text && heard(activity.text));
-  const hear = (isAwaited: (text: string) => boolean) =>
+  /** Resolves when the bot next sends a text with this ending. */
+  const hear = (ending = "") =>
     new Promise<void>((resolve) => {
-      heard = (text) => isAwaited(text) && resolve();
+      heard = (text) => text.endsWith(ending) && resolve();
     });
 
-  /** One whole answer in a new personal chat. `acts` are given a wait for the bot's first send. */
-  async function answer(acts: (firstSend: () => Promise<void>) => Act[]) {
-    let ended: Promise<void> = Promise.resolve();
-    const isWritten = new Promise<void>((resolve) => {
-      const listenForEnd = () => {
-        ended = hear((text) => text.endsWith(END));
-        resolve();
-      };
-      source.script.push([...acts(() => hear(() => true)), listenForEnd, END]);
-    });
-    const conversation = { id: `a:${++chats}`, conversationType: "personal" };
-    const activity = { type: "message", id: "1", text: "go", channelId: "msteams", serviceUrl: connector.url };
+  /** One whole answer in a personal chat, which is a new one by default. */
+  async function answer(acts: Act[], chat = connector.newActivityId()) {
+    const ended = new Promise((resolve) => source.script.push([...acts, () => resolve(hear(END)), END]));
+    const conversation = { id: `a:${chat}`, conversationType: "personal" };
+    const activity = { type: "message", text: "go", channelId: "msteams", serviceUrl: connector.url, conversation };
     await fetch(`http://127.0.0.1:${bot.port}/api/messages`, {
       method: "POST",
       headers: { "content-type": "application/json" },
-      body: JSON.stringify({ ...activity, conversation, from: user("Ana"), recipient: BOT }),
+      body: JSON.stringify({ ...activity, id: connector.newActivityId(), from: user("Ana"), recipient: BOT }),
     });
-    await isWritten;
     await ended;
   }
 
-  /** From the agent's writing its first text to that text's arrival at the connector. */
-  async function firstTextMs() {
-    let taken = 0;
-    await answer((firstSend) => {
-      let sent: Promise<number>;
-      const start = () => {
-        const startedAt = performance.now();
-        sent = firstSend().then(() => performance.now() - startedAt);
-      };
-      return [() => sleep(50), start, "Hello ", async () => (taken = await sent)];
-    });
-    return taken;
-  }
-
-  /** The bot's CPU for whole turns, over their tokens. Each token is a chunk of its own on the wire. */
-  async function microsecondsPerToken(tokens: number) {
-    const before = await bot.cpuMs();
-    for (let count = 0; count < ANSWERS; count++)
-      await answer(() =>
-        Array.from({ length: tokens }, (_, n) => [n % 50 ? "word " : "end.\n\n", () => nextTurn()]).flat(),
-      );
-    return (((await bot.cpuMs()) - before) * 1000) / (tokens * ANSWERS);
-  }
-
-  try {
-    const latencies: number[] = [];
-    while (latencies.length < 15) latencies.push(await firstTextMs());
-    await microsecondsPerToken(USUAL_TOKENS);
-    const [usual, long] = [await microsecondsPerToken(USUAL_TOKENS), await microsecondsPerToken(USUAL_TOKENS * 10)];
-    return {
-      "first text, median ms": median(latencies),
-      "first text, worst ms": quantile(latencies, 0.999),
-      "µs per token, 1x": usual,
-      "µs per token, 10x": long,
-      "10x / 1x": long / usual,
-    };
-  } finally {
+  async function stop() {
     await bot.stop();
     for (const server of [connector, source]) server.close();
   }
+  return { answer, hear, stop, cpuMs: bot.cpuMs };
+}
+
+/** From the agent's writing its first text to that text's arrival at the connector. */
+export async function agent(): Promise<Figures> {
+  const figures: Figures = {};
+  for (const kind of ["remote", "built-in"] as const) {
+    const bot = await launchWithAgent(kind);
+    const taken: number[] = [];
+    let arrived: Promise<unknown>;
+    const start = () => {
+      const startedAt = performance.now();
+      arrived = bot.hear().then(() => taken.push(performance.now() - startedAt));
+    };
+    while (taken.length < 15) await bot.answer([() => sleep(50), start, "Hello ", () => arrived]);
+    await bot.stop();
+    figures[`${kind} agent`] = {
+      "first text, median ms": median(taken),
+      "first text, worst ms": quantile(taken, 0.999),
+    };
+  }
+  return figures;
 }

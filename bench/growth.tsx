@@ -1,7 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { cpSync } from "node:fs";
+import { setImmediate as nextTick } from "node:timers/promises";
 import { Cell, parseCardAction, Row, renderAdaptiveCard, Table, Text } from "#kit";
+import { BOT, TENANT_ID, user } from "#kit/testing/people.ts";
 import { bin, commitAll, edit, mustRun, tempFolder } from "../test/support/project.ts";
 import { makeRelease } from "../test/support/release.ts";
+import { type AgentBot, launchWithAgent } from "./agent.ts";
 import { launch } from "./rig/bot.ts";
 import { type Figures, median, medianMs, millisecondsOf } from "./rig/measure.ts";
 import { fixtureBot } from "./rig/programs.ts";
@@ -13,6 +17,7 @@ const listOf = <Item,>(count: number, item: (index: number) => Item) =>
 /** How much longer each job takes on ten times its usual input. Linear growth gives at most 10. */
 export async function growth(teams: Teams): Promise<Figures> {
   const bot = await launch(await fixtureBot("extremes.tsx"));
+  const [remote, builtIn] = [await launchWithAgent("remote"), await launchWithAgent("built-in")];
   const next = makeRelease("99.0.0", (template) => edit(template, "src/bot.tsx", (text) => `// A fix.\n${text}`));
 
   const jobs: Array<[string, number, (size: number) => Promise<number>]> = [
@@ -22,16 +27,10 @@ export async function growth(teams: Teams): Promise<Figures> {
       5000,
       (length) => medianMs(200, () => renderAdaptiveCard(<Text>{"word ".repeat(length / 5)}</Text>)),
     ],
-    [
-      "decode a click (inputs)",
-      20,
-      (inputs) => {
-        const click = {
-          value: { ckActionId: "ck:1", ...Object.fromEntries(listOf(inputs, (index) => [`field${index}`, "text"])) },
-        };
-        return medianMs(2000, () => parseCardAction(click));
-      },
-    ],
+    ["decode a click from its JSON (inputs)", 20, decodeMs],
+    ["stream a remote agent's answer, CPU (tokens)", 500, (tokens) => streamMs(remote, tokens)],
+    ["stream the built-in agent's answer, CPU (tokens)", 500, (tokens) => streamMs(builtIn, tokens)],
+    ["answer after a history, CPU (turns)", 5, (turns) => nextTurnMs(remote, turns)],
     [
       "run and replay a flow (steps)",
       50,
@@ -45,7 +44,7 @@ export async function growth(teams: Teams): Promise<Figures> {
     const [usual, tenfold] = [await measure(size), await measure(size * 10)];
     figures[name] = { "usual size": size, "usual ms": usual, "tenfold ms": tenfold, growth: tenfold / usual };
   }
-  await bot.stop();
+  for (const one of [bot, remote, builtIn]) await one.stop();
   return figures;
 }
 
@@ -59,6 +58,49 @@ const tableOf = (rows: number) => (
     ))}
   </Table>
 );
+
+function decodeMs(inputs: number): Promise<number> {
+  const body = JSON.stringify({
+    type: "message",
+    id: "1800000000002",
+    replyToId: "1800000000001",
+    channelId: "msteams",
+    serviceUrl: "https://smba.trafficmanager.net/teams/",
+    from: user("Ana"),
+    recipient: BOT,
+    conversation: { id: "a:1", conversationType: "personal", tenantId: TENANT_ID },
+    value: { ckActionId: "ck:1", ...Object.fromEntries(listOf(inputs, (index) => [`field${index}`, `Text ${index}`])) },
+  });
+  return medianMs(2000, () => parseCardAction(JSON.parse(body)));
+}
+
+const MARKDOWN =
+  "Run **this** with `care`, as [the guide](https://example.com) says:\n\n- one\n- _two_\n\n```sh\nls\n```\n\n";
+const TOKENS = MARKDOWN.match(/.{1,4}/gs) ?? [];
+
+const newChats = (count: number) => listOf(count, () => randomUUID());
+
+/** The bot's CPU for one answer, as the mean over these chats. */
+async function answerMs(bot: AgentBot, acts: Parameters<AgentBot["answer"]>[0], chats: string[]) {
+  const before = await bot.cpuMs();
+  for (const chat of chats) await bot.answer(acts, chat);
+  return ((await bot.cpuMs()) - before) / chats.length;
+}
+
+/** Each token is a chunk of its own on the wire. */
+function streamMs(bot: AgentBot, tokens: number): Promise<number> {
+  const acts = listOf(Math.round(tokens / TOKENS.length), () => TOKENS)
+    .flat()
+    .flatMap((token) => [token, () => nextTick()]);
+  return answerMs(bot, acts, newChats(5));
+}
+
+async function nextTurnMs(bot: AgentBot, turns: number): Promise<number> {
+  const acts = [MARKDOWN.repeat(20)];
+  const chats = newChats(10);
+  await answerMs(bot, acts, listOf(turns, () => chats).flat());
+  return answerMs(bot, acts, chats);
+}
 
 async function updateMs(release: string[], lines: number): Promise<number> {
   const project = tempFolder();
