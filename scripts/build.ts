@@ -11,6 +11,7 @@ const { metafile } = await build({
   outbase: ".",
   // Libraries included: loading yeoman-generator file by file takes longer than any command.
   bundle: true,
+  minify: true,
   splitting: true,
   platform: "node",
   format: "esm",

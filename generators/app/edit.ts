@@ -1,4 +1,3 @@
-import { type Document, isMap, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import { type Files, LINE_WIDTH } from "../shared/files.ts";
 
 export const MANIFEST = "appPackage/manifest.json";
@@ -35,16 +34,5 @@ const joinShortLists = (json: string) =>
     return line.length <= LINE_WIDTH ? line : list;
   });
 
-/** Visits each action of each stage in the toolkit's yml files. Comments and layout survive. */
-export function editActions(files: Files, edit: (action: YAMLMap, stage: YAMLSeq) => void): void {
-  for (const path of [...files.keys()].filter(isLifecycle)) {
-    editText(files, path, (text) => {
-      const document: Document = parseDocument(text);
-      const stages = ["provision", "deploy", "publish"].map((name) => document.get(name)).filter(isSeq);
-      for (const stage of stages) for (const action of stage.items.filter(isMap)) edit(action, stage);
-      return document.toString({ lineWidth: 0 });
-    });
-  }
-}
-
 export const isLifecycle = (path: string) => /^teamsapp(\.\w+)?\.yml$/.test(path);
+export const lifecyclesIn = (files: Files) => [...files.keys()].filter(isLifecycle);

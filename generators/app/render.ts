@@ -1,13 +1,11 @@
 import type { Files } from "../shared/files.ts";
 import type { Answers } from "./answers.ts";
-import { editActions, editJson, editText, MANIFEST, type Manifest } from "./edit.ts";
+import { editJson, editText, lifecyclesIn, MANIFEST, type Manifest } from "./edit.ts";
 import type { Lock } from "./lock.ts";
 import { DEFAULT_SLUG, resourceNameOf, shortNameOf } from "./names.ts";
 import { addCopilot } from "./options/copilot.ts";
 import { removeTab } from "./options/tab.ts";
 import { readTemplate } from "./template.ts";
-
-const NAMED_ACTIONS = ["teamsApp/create", "aadApp/create", "botFramework/create"];
 
 /** The project that these answers give. The same answers always give the same files, which `update` relies on. */
 export function renderProject(answers: Answers): Files {
@@ -36,8 +34,6 @@ function setSlug(files: Files, slug: string): void {
     lock.name = lock.packages[""].name = slug;
   });
   editText(files, "env/.env.dev", (text) => text.replace(/(?<=^RESOURCE_BASE_NAME=).*/m, resourceNameOf(slug)));
-  editActions(files, (action) => {
-    if (!NAMED_ACTIONS.includes(String(action.get("uses")))) return;
-    action.setIn(["with", "name"], String(action.getIn(["with", "name"])).replace(DEFAULT_SLUG, slug));
-  });
+  // As text: a slug needs no escaping, and parsing YAML would be a fifth of the command's time.
+  for (const path of lifecyclesIn(files)) editText(files, path, (text) => text.replaceAll(DEFAULT_SLUG, slug));
 }

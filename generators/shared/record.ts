@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { gunzipSync, gzipSync } from "node:zlib";
+import { constants, gunzipSync, gzipSync } from "node:zlib";
 import type { Answers } from "../app/answers.ts";
 import { type Files, parseJson, readText } from "./files.ts";
 import { generator } from "./package.ts";
@@ -47,7 +47,8 @@ export function recordFor(root: string, answers: Answers): string {
 export const baseOf = (files: Files): Base =>
   new Map([...files].filter((file): file is [string, string] => typeof file[1] === "string"));
 
-export const packBase = (base: Base) => gzipSync(JSON.stringify({ format: FORMAT, files: Object.fromEntries(base) }));
+export const packBase = (base: Base) =>
+  gzipSync(JSON.stringify({ format: FORMAT, files: Object.fromEntries(base) }), { level: constants.Z_BEST_SPEED });
 
 export function readBase(root: string): Base {
   const { format, files } = unpackBase(root);

@@ -40,7 +40,7 @@ provision:
     name: Point the bot at the tunnel
     with:
       botId: ${{BOT_ID}}
-      name: teams-bot
+      name: "teams-bot"
       messagingEndpoint: https://${{BOT_DOMAIN}}/api/messages
       description: ""
       channels:

@@ -37,7 +37,7 @@ test("with no terminal it asks nothing, starts a repository and ends with the ne
 
 test.each(["teamsapp.yml", "teamsapp.local.yml"])("%s changes in nothing but its names", (file) => {
   const template = read(file === "teamsapp.yml" ? repository : join(repository, "templates/bot"), file);
-  expect(read(generateProject(), file)).toBe(template.replaceAll("name: teams-bot", "name: my-bot"));
+  expect(read(generateProject(), file)).toBe(template.replace(/(?<=name: "?)teams-bot/g, "my-bot"));
 });
 
 test("git ignores secrets and the database, and keeps what an update needs", () => {

@@ -1,5 +1,6 @@
+import { type Document, isMap, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import type { Files } from "../../shared/files.ts";
-import { editActions, editJson, editText, MANIFEST, type Manifest } from "../edit.ts";
+import { editJson, editText, lifecyclesIn, MANIFEST, type Manifest } from "../edit.ts";
 import { removeDependencies } from "../lock.ts";
 
 const TAB_FILES = /^(src\/(kit\/)?tab\/|(test|infra)\/tab\b|aad\.manifest\.json$)/;
@@ -32,6 +33,18 @@ export function removeTab(files: Files): void {
     if (String(action.get("name")).startsWith("Tab:")) stage.delete(stage.items.indexOf(action));
     if (action.hasIn(LOCAL_SETTING)) action.deleteIn(LOCAL_SETTING);
   });
+}
+
+/** Visits each action of each stage in the toolkit's yml files. Comments and layout survive. */
+function editActions(files: Files, edit: (action: YAMLMap, stage: YAMLSeq) => void): void {
+  for (const path of lifecyclesIn(files)) {
+    editText(files, path, (text) => {
+      const document: Document = parseDocument(text);
+      const stages = ["provision", "deploy", "publish"].map((name) => document.get(name)).filter(isSeq);
+      for (const stage of stages) for (const action of stage.items.filter(isMap)) edit(action, stage);
+      return document.toString({ lineWidth: 0 });
+    });
+  }
 }
 
 /** The lint rules on imports name the tab's folder in lists at several depths. */
