@@ -1,6 +1,6 @@
 import { Button, type Conversation, Header, type PersonRef, Text } from "#kit";
 import { toTree } from "#kit/renderer/index.ts";
-import { addParties } from "#kit/runtime/choices/parties.ts";
+import { relist } from "#kit/runtime/choices/listings.ts";
 import { bindControls } from "#kit/runtime/controls.ts";
 import { rowOf } from "#kit/runtime/places.ts";
 import * as choices from "#kit/store/choices.ts";
@@ -63,13 +63,12 @@ export async function seed(db: Database, scenario: Scenario, serviceUrl: string)
       for (let index = first; index < first + BATCH; index++) {
         const choice = choiceOf(scenario.request(index), chat(index));
         await choices.add(tx, choice);
-        await addParties(tx, choice);
-        if (choice.answer) await choices.releaseParties(tx, { id: choice.id });
+        await relist(tx, undefined, choice);
       }
     });
   }
   // Autovacuum would have done this by now.
-  if (db.dialect === "postgres") await db.transaction((tx) => tx.script("analyze parties"));
+  if (db.dialect === "postgres") await db.transaction((tx) => tx.script("analyze listings"));
   return chats.filter((_, index) => index % (scenario.memberOfEvery ?? 1) === 0).map(({ id }) => id);
 }
 

@@ -122,7 +122,7 @@ test("finished runs and duplicate keys are swept, and waiting runs and the audit
     );
 
   await teams.advance("29d");
-  expect([await count("runs"), await count("inbox")]).toEqual([2, 0]);
+  expect([await count("runs"), await count("receipts")]).toEqual([2, 0]);
   await teams.advance("2d");
   expect(await Promise.all(["runs", "journal", "choices", "messages", "audit"].map(count))).toEqual([1, 1, 1, 1, 3]);
 

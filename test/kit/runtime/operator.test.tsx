@@ -126,12 +126,12 @@ test("erase waits for open requests, then leaves no trace of the person and keep
   const tables = [
     "conversations",
     "messages",
-    "inbox",
+    "handlers",
     "runs",
     "journal",
     "choices",
     "parked",
-    "parties",
+    "listings",
     "state",
     "audit",
   ];

@@ -3,8 +3,8 @@ import { Input, Markdown, Select, Text } from "#kit";
 import { ana, ben, cy, operator } from "../../../support/teams.tsx";
 import { askedInTab, mentioned, OTHER_TENANT, TEAMS_APP_ID } from "./support.tsx";
 
-const parties = (teams) =>
-  teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ name: "parties", sql: "select * from parties" }, []));
+const listings = (teams) =>
+  teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ name: "listings", sql: "select * from listings" }, []));
 
 test("an answer in the tab settles the card, reaches the flow, and is audited as from the tab", async () => {
   const children = [
@@ -146,18 +146,18 @@ test("an expired request moves to the history, and the sweep takes it from every
 
   await teams.advance("2h");
   expect((await teams.tabOf(ben).page("history")).requests).toMatchObject([{ status: "expired" }]);
-  expect(await parties(teams)).toHaveLength(2);
+  expect(await listings(teams)).toHaveLength(2);
 
   await teams.advance("31d");
-  expect(await parties(teams)).toEqual([]);
+  expect(await listings(teams)).toEqual([]);
 });
 
 test("erasing a voter removes what the tab had on them", async () => {
   const { teams, id } = await askedInTab({ approvers: "anyone" });
   await teams.tabOf(ben).answer(id);
-  expect(JSON.stringify(await parties(teams))).toContain(ben.aadObjectId);
+  expect(JSON.stringify(await listings(teams))).toContain(ben.aadObjectId);
 
   expect((await operator(teams, "erase", ben.id)).code).toBe(0);
 
-  expect(await parties(teams)).toEqual([]);
+  expect(await listings(teams)).toEqual([]);
 });

@@ -20,15 +20,15 @@ export class Connector implements Transport {
   /** `token` is absent when the bot has no credentials. */
   constructor(private readonly token?: () => Promise<string>) {}
 
-  async post(to: Conversation, activity: object): Promise<string | undefined> {
+  async post(to: Conversation, activity: object | string): Promise<string | undefined> {
     const id = await this.#idOf(to);
     const answer = await this.#call(to, "POST", `/${encodeURIComponent(id)}/activities`, addressed(activity, to, id));
     return typeof answer.id === "string" ? answer.id : undefined;
   }
 
-  async update(to: Conversation, activityId: string, activity: object): Promise<void> {
+  async update(to: Conversation, activityId: string, activity: object | string): Promise<void> {
     const id = homeOf({ ...to, id: await this.#idOf(to) }, activityId);
-    await this.#call(to, "PUT", pathOf(id, activityId), { id: activityId, ...addressed(activity, to, id) });
+    await this.#call(to, "PUT", pathOf(id, activityId), addressed(activity, to, id, activityId));
   }
 
   async delete(to: Conversation, activityId: string): Promise<void> {
@@ -67,17 +67,17 @@ export class Connector implements Transport {
       tenantId,
       channelData: { tenant: { id: tenantId } },
     };
-    const { id } = await this.#call(to, "POST", "", parameters);
+    const { id } = await this.#call(to, "POST", "", JSON.stringify(parameters));
     if (typeof id !== "string") throw new DeliveryError(404, { code: "ConversationNotFound" });
     this.#personalChats.set(to.id, id);
     return id;
   }
 
-  async #call(to: Conversation, method: string, path: string, body?: object): Promise<Answer> {
+  async #call(to: Conversation, method: string, path: string, body?: string): Promise<Answer> {
     const service = this.#serviceOf(to);
     const url = new URL(`${service.url.replace(/\/+$/, "")}/v3/conversations${path}`);
     const headers = { "content-type": "application/json", ...(await service.authorization()) };
-    const { status, retryAfter, text } = await send(url, { method, headers, body: body && JSON.stringify(body) }).catch(
+    const { status, retryAfter, text } = await send(url, { method, headers, body }).catch(
       (error: NodeJS.ErrnoException) => {
         throw new DeliveryError(0, { code: error.code ?? error.message });
       },
@@ -101,11 +101,11 @@ export class Connector implements Transport {
 const pathOf = (id: string, activityId: string) =>
   `/${encodeURIComponent(id)}/activities/${encodeURIComponent(activityId)}`;
 
-const addressed = (activity: object, to: Conversation, id: string) => ({
-  from: (to.route as Route).bot,
-  conversation: { id },
-  ...activity,
-});
+/** Joins two JSON objects as text, which spares each stored message a trip through the parser. */
+function addressed(activity: object | string, to: Conversation, conversationId: string, id?: string): string {
+  const address = JSON.stringify({ id, from: (to.route as Route).bot, conversation: { id: conversationId } });
+  return `${address.slice(0, -1)},${(typeof activity === "string" ? activity : JSON.stringify(activity)).slice(1)}`;
+}
 
 /** Gateways answer in HTML, and some calls with nothing. */
 function parse(text: string): Answer {

@@ -18,8 +18,8 @@ const SHARES_ID = new Set(["edit", "delete", "reaction"]);
 export function incomingOf(activity: InboundActivity, raw: Activity, conversation: Conversation): Incoming[] {
   const from = personOn(conversation.channel, activity.from ?? { id: "unknown" });
   return meaningOf(activity, conversation).map((meaning) => {
-    const identity = SHARES_ID.has(meaning.kind) ? digestOf(raw) : (activity.id ?? randomUUID());
-    return { key: `${conversation.id} ${meaning.kind} ${identity}`, conversation, from, activity: raw, ...meaning };
+    const identity = SHARES_ID.has(meaning.kind) ? raw : (activity.id ?? randomUUID());
+    return { key: digestOf([conversation.id, meaning.kind, identity]), conversation, from, activity: raw, ...meaning };
   });
 }
 

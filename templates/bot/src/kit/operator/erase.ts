@@ -1,8 +1,8 @@
 import { record } from "../runtime/audit.ts";
+import { removeRun } from "../runtime/flows/remove.ts";
 import type { Kernel } from "../runtime/kernel.ts";
 import * as erasure from "../store/erasure.ts";
 import type { Database } from "../store/index.ts";
-import { removeRun } from "../store/retention.ts";
 import { eraseTraces } from "./erase-traces.ts";
 import { Identity } from "./identity.ts";
 import { auditRows, conversationRows, rowsById, runRows } from "./pages.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { type Database, DatabaseUnavailableError, type Transaction } from "../store/index.ts";
-import type { RunRow } from "../store/tables.ts";
+import type { ClaimedRun } from "../store/tables.ts";
 
 /** What every part of the runtime works with. */
 export interface Kernel {
@@ -18,7 +18,7 @@ export interface Worker {
   /** Aborted once the process has stopped working. */
   readonly stopped: AbortSignal;
   deliver(conversation: string): void;
-  execute(run: RunRow, options: { isNew: boolean }): void;
+  execute(run: ClaimedRun, options: { isNew: boolean }): void;
 }
 
 export type WorkingKernel = Kernel & { readonly worker: Worker };

@@ -1,7 +1,8 @@
 import * as conversations from "../store/conversations.ts";
-import * as inbox from "../store/inbox.ts";
+import * as handlers from "../store/handlers.ts";
 import type { Transaction } from "../store/index.ts";
 import * as messages from "../store/messages.ts";
+import * as receipts from "../store/receipts.ts";
 import { type Admission, admit } from "./admit.ts";
 import type { Bot } from "./bot.ts";
 import type { Incoming } from "./incoming.ts";
@@ -20,7 +21,7 @@ export async function receive(
   incoming: Incoming,
 ): Promise<Admission> {
   const { key, kind, conversation, from } = incoming;
-  if (!(await inbox.receive(tx, { key, conversation: conversation.id, at: kernel.now() }))) return {};
+  if (!(await receipts.add(tx, { id: key, at: kernel.now() }))) return {};
   const admission = await admit(kernel, bot, tx, incoming);
   if (kind === "click" && !admission.handler) return admission;
 
@@ -33,7 +34,8 @@ export async function receive(
     const backlog = { conversation: conversation.id, limit: LONGEST_BACKLOG };
     if (!conversation.repliesInline && (await messages.beyond(tx, backlog))) throw overloaded();
     const text = incoming.kind === "message" ? incoming.detail.text : undefined;
-    await inbox.take(tx, { key, owner: kernel.worker.id, received: { kind, from, text } });
+    const received = { kind, from, text };
+    await handlers.add(tx, { id: key, conversation: conversation.id, owner: kernel.worker.id, received });
   }
   return admission;
 }

@@ -1,6 +1,6 @@
 import type { Transaction } from "./database.ts";
 import { change, query, queryOne } from "./query.ts";
-import type { ChoiceRow, PartyRow } from "./tables.ts";
+import type { ChoiceRow } from "./tables.ts";
 
 export const add = change((db, choice: ChoiceRow) => db.insertInto("choices").values(choice));
 
@@ -17,15 +17,8 @@ export const save = change(
     db.updateTable("choices").set(change).where("id", "=", id),
 );
 
-export const addParty = change((db, party: PartyRow) =>
-  db
-    .insertInto("parties")
-    .values(party)
-    .onConflict((conflict) => conflict.doNothing()),
-);
-
-export const releaseParties = change((db, { id }: { id: string }) =>
-  db.updateTable("parties").set({ waiting: 0 }).where("choice_id", "=", id).where("waiting", "=", 1),
+export const ofRun = query((db, { id }: { id: string }) =>
+  db.selectFrom("choices").selectAll().where("run_id", "=", id),
 );
 
 export const answersOfRun = query((db, { id }: { id: string }) =>

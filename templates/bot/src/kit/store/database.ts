@@ -1,9 +1,10 @@
-export type Statement = { readonly name: string; readonly sql: string; readonly atMostOne?: boolean };
+export type Statement = { readonly name: string; readonly sql: string };
 export type SqlValue = string | number | null;
 export type Row = Record<string, unknown>;
 
 export interface Transaction {
   rows(statement: Statement, values: SqlValue[]): Promise<Row[]>;
+  row(statement: Statement, values: SqlValue[]): Promise<Row | undefined>;
   /** Resolves with the number of rows changed. */
   change(statement: Statement, values: SqlValue[]): Promise<number>;
   /** Runs SQL that takes no values, several statements at once if need be. */

@@ -18,14 +18,15 @@ export const migrations: Array<(dialect: Database["dialect"]) => string> = [
       ${BY_KEY[dialect]};
     create index messages_unsent on messages (conversation, due_at, position) where due_at is not null;
 
-    create table inbox (
-      key text primary key, conversation text not null, received text, owner text,
-      commits bigint not null default 0, at bigint not null);
-    create index inbox_in_hand on inbox (owner) where owner is not null;
+    create table receipts (id text primary key, at bigint not null) ${BY_KEY[dialect]};
+
+    create table handlers (
+      id text primary key, conversation text not null, received text not null, owner text not null,
+      commits bigint not null) ${BY_KEY[dialect]};
 
     create table runs (
       id text primary key, flow text not null, status text not null, launch text not null, queue text,
-      owner text, fence text, outcome text, created_at bigint not null, finished_at bigint)
+      owner text, fence bigint, outcome text, created_at bigint not null, finished_at bigint)
       ${BY_KEY[dialect]};
     create index runs_running on runs (owner) where status = 'running';
     create index runs_in_queue on runs (queue) where queue is not null and finished_at is null;
@@ -42,10 +43,9 @@ export const migrations: Array<(dialect: Database["dialect"]) => string> = [
     create index choices_of_run on choices (run_id);
     create index choices_open on choices (due_at) where due_at is not null;
 
-    create table parties (
-      choice_id text not null, role text not null, party text not null, tenant text not null, waiting bigint not null,
-      primary key (choice_id, role, party)) ${BY_KEY[dialect]};
-    create index parties_choices on parties (tenant, role, waiting, party, choice_id);
+    create table listings (
+      list text not null, tenant text not null, party text not null, choice_id text not null,
+      primary key (list, tenant, party, choice_id)) ${BY_KEY[dialect]};
 
     create table parked (
       id text primary key, conversation text not null, expires_at bigint not null, held text not null);

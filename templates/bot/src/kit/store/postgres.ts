@@ -1,6 +1,7 @@
 import pg from "pg";
 import { parseIntoClientConfig } from "pg-connection-string";
 import { type Database, DatabaseUnavailableError, type Transaction } from "./database.ts";
+import { rowReader } from "./rows.ts";
 
 const DEADLOCK = "40P01";
 const DEADLOCK_RETRIES = 5;
@@ -48,9 +49,14 @@ export function openPostgres(url: string, password?: () => Promise<string>): Dat
 }
 
 function statementsOn(connection: pg.Pool | pg.PoolClient, callbacks: Array<() => void>): Transaction {
-  const send = (query: pg.QueryConfig) => connection.query(query).catch(rethrow);
+  const send = (query: pg.QueryConfig) => connection.query({ rowMode: "array", ...query }).catch(rethrow);
+  const rows: Transaction["rows"] = async ({ name, sql }, values) => {
+    const result = await send({ name, text: sql, values });
+    return result.rows.map(rowReader(result.fields));
+  };
   return {
-    rows: async ({ name, sql }, values) => (await send({ name, text: sql, values })).rows,
+    rows,
+    row: async (statement, values) => (await rows(statement, values))[0],
     change: async ({ name, sql }, values) => (await send({ name, text: sql, values })).rowCount ?? 0,
     script: async (text) => void (await send({ text })),
     lock: async (key) => void (await send({ name: "lock", text: LOCK, values: [key] })),

@@ -6,8 +6,26 @@ import {
   PostgresIntrospector,
   PostgresQueryCompiler,
 } from "kysely";
-import type { Row, SqlValue, Statement, Transaction } from "./database.ts";
-import { JSON_COLUMNS, type Tables } from "./tables.ts";
+import type { SqlValue, Statement, Transaction } from "./database.ts";
+import type { Tables } from "./tables.ts";
+
+class Placeholder {
+  constructor(readonly key: string) {}
+}
+
+/** Binds each argument once, and writes constants into the SQL, where a partial index can match them. */
+class Compiler extends PostgresQueryCompiler {
+  #bound: Placeholder[] = [];
+
+  protected override appendValue(value: unknown): void {
+    if (!(value instanceof Placeholder)) this.appendImmediateValue(value);
+    else if (this.#bound.includes(value)) this.append(`$${this.#bound.indexOf(value) + 1}`);
+    else {
+      this.#bound[this.numParameters] = value;
+      super.appendValue(value);
+    }
+  }
+}
 
 // Kysely only writes the SQL. SQLite reads PostgreSQL's quoting and `$1`, so one text serves both.
 const builder = new Kysely<Tables>({
@@ -15,60 +33,47 @@ const builder = new Kysely<Tables>({
     createAdapter: () => new PostgresAdapter(),
     createDriver: () => new DummyDriver(),
     createIntrospector: (db) => new PostgresIntrospector(db),
-    createQueryCompiler: () => new PostgresQueryCompiler(),
+    createQueryCompiler: () => new Compiler(),
   },
 });
 
-class Placeholder {
-  constructor(readonly key: string) {}
-}
-
 type Build<Args, Result> = (db: Kysely<Tables>, args: Args) => Compilable<Result>;
+type Query<Args, Result> = (tx: Transaction, args: Args) => Promise<Result>;
 let statementCount = 0;
 
 /**
  * A typed query that is compiled once. `build` sees placeholders in place of the arguments, so it must not branch
  * on them, and every call must pass the same keys.
  */
-export function query<Args extends object, Result>(build: Build<Args, Result>) {
-  const bind = compileOnce(build, false);
-  return async (tx: Transaction, args: Args) => (await tx.rows(...bind(args))).map(decode) as Result[];
-}
+export const query = <Args extends object, Result>(build: Build<Args, Result>) =>
+  compileOnce(build, "rows") as Query<Args, Result[]>;
 
 /** A `query` for at most one row. */
-export function queryOne<Args extends object, Result>(build: Build<Args, Result>) {
-  const bind = compileOnce(build, true);
-  return async (tx: Transaction, args: Args) => (await tx.rows(...bind(args))).map(decode)[0] as Result | undefined;
-}
+export const queryOne = <Args extends object, Result>(build: Build<Args, Result>) =>
+  compileOnce(build, "row") as Query<Args, Result | undefined>;
 
 /** A `query` that writes, and resolves with how many rows it changed. */
-export function change<Args extends object>(build: Build<Args, unknown>) {
-  const bind = compileOnce(build, false);
-  return (tx: Transaction, args: Args): Promise<number> => tx.change(...bind(args));
-}
+export const change = <Args extends object>(build: Build<Args, unknown>) =>
+  compileOnce(build, "change") as Query<Args, number>;
 
-function compileOnce<Args extends object>(build: Build<Args, unknown>, atMostOne: boolean) {
-  let compiled: { statement: Statement; parameters: readonly unknown[] } | undefined;
-  return (args: Args): [Statement, SqlValue[]] => {
-    if (!compiled) {
+function compileOnce<Args extends object>(build: Build<Args, unknown>, method: "rows" | "row" | "change") {
+  let statement: Statement | undefined;
+  let keys: (keyof Args)[];
+  return (tx: Transaction, args: Args): Promise<unknown> => {
+    if (!statement) {
       const placeholders = Object.fromEntries(Object.keys(args).map((key) => [key, new Placeholder(key)]));
       const { sql, parameters } = build(builder, placeholders as Args).compile();
-      compiled = { statement: { name: `q${++statementCount}`, sql, atMostOne }, parameters };
+      keys = parameters.map((placeholder) => (placeholder as Placeholder).key as keyof Args);
+      statement = { name: `q${++statementCount}`, sql };
     }
-    const fill = (one: unknown) => encode(one instanceof Placeholder ? args[one.key as keyof Args] : one);
-    return [compiled.statement, compiled.parameters.map(fill)];
+    return tx[method](
+      statement,
+      keys.map((key) => encode(args[key])),
+    );
   };
 }
 
 function encode(value: unknown): SqlValue {
   if (value === undefined || value === null) return null;
   return typeof value === "string" || typeof value === "number" ? value : JSON.stringify(value);
-}
-
-function decode(row: Row): Row {
-  for (const column in row) {
-    const value = row[column];
-    if (typeof value === "string" && JSON_COLUMNS.has(column)) row[column] = JSON.parse(value);
-  }
-  return row;
 }

@@ -1,4 +1,3 @@
-import type { Transaction } from "./database.ts";
 import { change, query } from "./query.ts";
 
 /** `after` and `until` bound the ids, which sort by time, so that a sweep reads only old rows, and each once. */
@@ -18,15 +17,8 @@ export const finishedRuns = query((db, { before, after, until }: Range) =>
     .limit(BATCH),
 );
 
-export async function removeRun(tx: Transaction, id: string): Promise<void> {
-  for (const remove of RUN_PARTS) await remove(tx, { id });
-}
-
-const RUN_PARTS = [
+export const RUN_PARTS = [
   change((db, { id }: { id: string }) => db.deleteFrom("journal").where("run_id", "=", id)),
-  change((db, { id }: { id: string }) =>
-    db.deleteFrom("parties").where("choice_id", "in", db.selectFrom("choices").select("id").where("run_id", "=", id)),
-  ),
   change((db, { id }: { id: string }) => db.deleteFrom("choices").where("run_id", "=", id)),
   change((db, { id }: { id: string }) => db.deleteFrom("runs").where("id", "=", id)),
 ];
@@ -47,14 +39,7 @@ export const spentMessages = query((db, { before, after, until }: Range) =>
 );
 
 export const oldReceipts = query((db, { before, after }: Range) =>
-  db
-    .selectFrom("inbox")
-    .select("key as id")
-    .where("key", ">", after)
-    .where("at", "<", before)
-    .where("owner", "is", null)
-    .orderBy("key")
-    .limit(BATCH),
+  db.selectFrom("receipts").select("id").where("id", ">", after).where("at", "<", before).orderBy("id").limit(BATCH),
 );
 
-export const removeReceipt = change((db, { id }: { id: string }) => db.deleteFrom("inbox").where("key", "=", id));
+export const removeReceipt = change((db, { id }: { id: string }) => db.deleteFrom("receipts").where("id", "=", id));

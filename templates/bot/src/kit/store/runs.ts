@@ -1,12 +1,11 @@
-import { sql } from "kysely";
+import type { Kysely } from "kysely";
 import type { JournalEvent } from "./documents.ts";
 import { change, query, queryOne } from "./query.ts";
-import type { RunRow } from "./tables.ts";
+import type { RunRow, Tables } from "./tables.ts";
 
 type Claim = Pick<RunRow, "id" | "owner" | "fence">;
-
-// Written into the SQL, because a partial index is used only for a literal.
-const RUNNING = sql.lit("running" as const);
+type Held = Pick<RunRow, "id" | "fence">;
+type Ending = Pick<RunRow, "status" | "outcome" | "finished_at">;
 
 /** Changes nothing if the id is taken. */
 export const add = change((db, run: RunRow) =>
@@ -33,29 +32,35 @@ export const wake = queryOne((db, { id, owner, fence }: Claim) =>
     }))
     .where("id", "=", id)
     .where("finished_at", "is", null)
-    .returningAll(),
+    .returning(["id", "flow", "launch", "queue", "fence"]),
 );
 
-/** Locks the run, if this claim on it still stands. */
-export const hold = change((db, { id, fence }: Pick<RunRow, "id" | "fence">) =>
-  db.updateTable("runs").set({ fence }).where("id", "=", id).where("fence", "=", fence),
+const whileHeld = (db: Kysely<Tables>, { id, fence }: Held) =>
+  db.updateTable("runs").where("id", "=", id).where("fence", "=", fence);
+
+// These three lock the run, and change nothing unless this claim on it still stands.
+
+export const hold = change((db, held: Held) => whileHeld(db, held).set({ fence: held.fence }));
+
+export const suspend = change((db, held: Held) =>
+  whileHeld(db, held).set({ status: "waiting", owner: null, fence: null }),
 );
 
-export const suspend = change((db, { id }: { id: string }) =>
-  db.updateTable("runs").set({ status: "waiting", owner: null, fence: null }).where("id", "=", id),
+export const finish = change((db, { id, fence, ...ending }: Held & Ending) =>
+  whileHeld(db, { id, fence }).set({ ...ending, owner: null, fence: null }),
 );
 
-export const finish = queryOne((db, { id, ...end }: Pick<RunRow, "id" | "status" | "outcome" | "finished_at">) =>
+/** Takes an unfinished run from whoever holds it. */
+export const cancel = change((db, { id, finished_at }: Pick<RunRow, "id" | "finished_at">) =>
   db
     .updateTable("runs")
-    .set({ ...end, owner: null, fence: null })
+    .set({ status: "cancelled", finished_at, owner: null, fence: null })
     .where("id", "=", id)
-    .where("finished_at", "is", null)
-    .returning("queue"),
+    .where("finished_at", "is", null),
 );
 
-/** Changes a failed run, and returns nothing for any other. */
-export const amendFailed = change((db, { id, ...change }: Pick<RunRow, "id" | "status" | "outcome" | "finished_at">) =>
+/** Changes a failed run, and no other. */
+export const amendFailed = change((db, { id, ...change }: { id: string } & Ending) =>
   db.updateTable("runs").set(change).where("id", "=", id).where("status", "=", "failed"),
 );
 
@@ -77,11 +82,11 @@ export const inQueue = query((db, { queue }: { queue: string }) =>
 );
 
 export const unclaimed = query((db, { limit }: { limit: number }) =>
-  db.selectFrom("runs").select("id").where("status", "=", RUNNING).where("owner", "is", null).limit(limit),
+  db.selectFrom("runs").select("id").where("status", "=", "running").where("owner", "is", null).limit(limit),
 );
 
 export const inHand = query((db, _: object) =>
-  db.selectFrom("runs").select(["id", "owner"]).where("status", "=", RUNNING).where("owner", "is not", null),
+  db.selectFrom("runs").select(["id", "owner"]).where("status", "=", "running").where("owner", "is not", null),
 );
 
 export const release = change((db, { id, owner }: { id: string; owner: string }) =>

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "libsql";
 import type { Database, Row, Statement, Transaction } from "./database.ts";
 import { groupCommit } from "./group-commit.ts";
+import { rowReader } from "./rows.ts";
 
 const BUSY_MS = 3000;
 const SETTINGS = `
@@ -19,24 +20,30 @@ export async function openSqlite(path: string): Promise<Database> {
   mkdirSync(dirname(path), { recursive: true });
   const connection = new Sqlite(path);
   await configure(connection);
-  const prepared = new Map<Statement, { compiled: Sqlite.Statement; columns: string[] }>();
+  const prepared = new Map<Statement, { compiled: Sqlite.Statement; read(cells: unknown[]): Row }>();
 
   function prepare(statement: Statement) {
-    const compiled = connection.prepare(statement.sql);
-    // The driver builds an array much faster than an object.
-    const entry = { compiled, columns: compiled.columns().map(({ name }) => name) };
-    if (entry.columns.length > 0) compiled.raw();
-    prepared.set(statement, entry);
+    let entry = prepared.get(statement);
+    if (!entry) {
+      const compiled = connection.prepare(statement.sql);
+      const columns = compiled.columns();
+      entry = { compiled: columns.length > 0 ? compiled.raw() : compiled, read: rowReader(columns) };
+      prepared.set(statement, entry);
+    }
     return entry;
   }
 
   const statements: Omit<Transaction, "afterCommit"> = {
     async rows(statement, values) {
-      const { compiled, columns } = prepared.get(statement) ?? prepare(statement);
-      const found = (statement.atMostOne ? [compiled.get(values)] : compiled.all(values)) as (unknown[] | undefined)[];
-      return found[0] ? found.map((cells) => rowOf(columns, cells ?? [])) : [];
+      const { compiled, read } = prepare(statement);
+      return (compiled.all(values) as unknown[][]).map(read);
     },
-    change: async (statement, values) => (prepared.get(statement) ?? prepare(statement)).compiled.run(values).changes,
+    async row(statement, values) {
+      const { compiled, read } = prepare(statement);
+      const cells = compiled.get(values) as unknown[] | undefined;
+      return cells && read(cells);
+    },
+    change: async (statement, values) => prepare(statement).compiled.run(values).changes,
     script: async (sql) => void connection.exec(sql),
     // SQLite has one writer at a time, so every key is locked already.
     lock: async () => {},
@@ -53,13 +60,6 @@ export async function openSqlite(path: string): Promise<Database> {
       connection.close();
     },
   };
-}
-
-function rowOf(columns: string[], cells: unknown[]): Row {
-  const row: Row = {};
-  let index = 0;
-  for (const column of columns) row[column] = cells[index++];
-  return row;
 }
 
 /** SQLite does not wait for its turn to switch a new file to WAL, so processes that start together must try again. */

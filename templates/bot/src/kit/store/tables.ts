@@ -31,8 +31,8 @@ export type MessageRow = {
   id: string;
   conversation: string;
   run_id: string | null;
-  /** Null once sent. Null with `due_at` set asks for deletion. */
-  body: object | null;
+  /** The activity's JSON. Null once sent. Null with `due_at` set asks for deletion. */
+  body: string | null;
   controls: (Controls & { requester?: PersonRef }) | null;
   /** The channel's id for it; empty if the channel gave none. */
   activity_id: string | null;
@@ -48,15 +48,15 @@ export type MessageRow = {
   updated_at: number;
 };
 
-/** One row per activity received. It outlives its handler so that a redelivery is recognised. */
-export type InboxRow = {
-  key: string;
+/** A handler that is running, so that the sender can be told if it is cut short. */
+export type HandlerRow = {
+  /** That of the activity's receipt. */
+  id: string;
   conversation: string;
-  received: { kind: string; from: Person; text?: string } | null;
-  owner: string | null;
+  received: { kind: string; from: Person; text?: string };
+  owner: string;
   /** The number of the handler's latest commit. */
-  commits: Generated<number>;
-  at: number;
+  commits: number;
 };
 
 export type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
@@ -69,11 +69,14 @@ export type RunRow = {
   queue: string | null;
   owner: string | null;
   /** Changes with every claim, so that an instance that has lost the run can write nothing more. */
-  fence: string | null;
+  fence: number | null;
   outcome: RunOutcome | null;
   created_at: number;
   finished_at: number | null;
 };
+
+/** What it takes to carry a run on. */
+export type ClaimedRun = Pick<RunRow, "id" | "flow" | "launch" | "queue" | "fence">;
 
 export type ChoiceRow = {
   /** Also the id of its card in `messages`. */
@@ -95,14 +98,12 @@ export type ChoiceRow = {
 };
 
 /** Finds the choices that concern someone. It grants nothing: the choice's own rule says who may answer. */
-export type PartyRow = {
-  choice_id: string;
-  role: "requester" | "approver" | "voter" | "conversation";
-  /** A person's object id, or else their Teams id. For a choice that is open to a whole conversation, its id. */
-  party: string;
+export type ListingRow = {
+  list: "sent" | "waiting" | "history" | "open-to-all";
   tenant: string;
-  /** 1 for an approver or a conversation, until the choice is settled. */
-  waiting: 0 | 1;
+  /** A person's object id, or else their Teams id. In `open-to-all`, a conversation's id. */
+  party: string;
+  choice_id: string;
 };
 
 export type AuditRow = {
@@ -121,18 +122,15 @@ export type Tables = {
   conversations: ConversationRow;
   lines: LineRow;
   messages: MessageRow;
-  inbox: InboxRow;
+  /** One per activity received, so that a redelivery is recognised. */
+  receipts: { id: string; at: number };
+  handlers: HandlerRow;
   runs: RunRow;
   journal: { run_id: string; position: number; events: JournalEvent[] };
   choices: ChoiceRow;
-  parties: PartyRow;
+  listings: ListingRow;
   audit: AuditRow & { seq: Generated<number>; erased_at: number | null };
   /** What waits for one more activity: an open dialog, or a file on offer. */
   parked: { id: string; conversation: string; expires_at: number; held: OpenDialog | OfferedFile };
   state: { holder: string; name: string; stored: { value: unknown } };
 };
-
-/** Columns kept as JSON text. Each holds an object or an array. */
-export const JSON_COLUMNS = new Set(
-  "address body controls received launch outcome events request votes answer actor detail stored held".split(" "),
-);

@@ -1,4 +1,4 @@
-import { partyOf } from "../runtime/choices/parties.ts";
+import { partyOf } from "../runtime/choices/listings.ts";
 import { type Access, accessTo, type Tab } from "./access.ts";
 import { conversationsOf, withTeamsId } from "./discovery.ts";
 import * as queries from "./queries.ts";
@@ -8,21 +8,10 @@ import { summaryOf } from "./views.ts";
 /** Sorts after every id. */
 const NEWEST = "g";
 
-type List = { from: Omit<queries.Source, "party">[]; shows(access: Access, status: Status): boolean };
-
-const LISTS: Record<ListName, List> = {
-  waiting: {
-    from: [{ role: "approver", waiting: 1 }],
-    shows: ({ isApprover, hasVoted }, status) => isApprover && !hasVoted && status === "open",
-  },
-  sent: { from: [{ role: "requester", waiting: 0 }], shows: ({ isRequester }) => isRequester },
-  history: {
-    from: [
-      { role: "approver", waiting: 0 },
-      { role: "voter", waiting: 0 },
-    ],
-    shows: ({ isApprover }) => isApprover,
-  },
+const BELONGS_IN: Record<ListName, (access: Access, status: Status) => boolean> = {
+  waiting: ({ isApprover, hasVoted }, status) => isApprover && !hasVoted && status === "open",
+  sent: ({ isRequester }) => isRequester,
+  history: ({ isApprover }) => isApprover,
 };
 
 /** One page, newest first. The index only suggests requests: each is judged by its own rule before it is shown. */
@@ -33,8 +22,8 @@ export async function pageOf(tab: Tab, signedIn: Viewer, name: ListName, before 
   const shared = name === "waiting" ? await conversationsOf(tab, viewer, before, limit) : undefined;
   const parties = [...new Set([partyOf(viewer), viewer.id])].filter(Boolean);
   const sources: queries.Source[] = [
-    ...LISTS[name].from.flatMap((source) => parties.map((party) => ({ ...source, party }))),
-    ...(shared?.ids ?? []).map((party) => ({ role: "conversation", waiting: 1, party }) as const),
+    ...parties.map((party) => ({ list: name, party })),
+    ...(shared?.ids ?? []).map((party) => ({ list: "open-to-all", party }) as const),
   ];
 
   const { choices, next } = await tab.kernel.db.transaction(async (tx) => {
@@ -53,7 +42,7 @@ export async function pageOf(tab: Tab, signedIn: Viewer, name: ListName, before 
     }),
   );
   return {
-    requests: judged.flatMap(({ access, summary }) => (LISTS[name].shows(access, summary.status) ? summary : [])),
+    requests: judged.flatMap(({ access, summary }) => (BELONGS_IN[name](access, summary.status) ? summary : [])),
     next,
     incomplete: incomplete || Boolean(shared?.incomplete) || judged.some(({ access }) => access.isUnconfirmed),
   };

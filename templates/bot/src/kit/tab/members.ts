@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { type Conversation, type Person, samePerson } from "../model.ts";
-import { partyOf } from "../runtime/choices/parties.ts";
+import { partyOf } from "../runtime/choices/listings.ts";
 import { within } from "../runtime/deadline.ts";
 import type { Kernel } from "../runtime/kernel.ts";
 import { DeliveryError, type Transport } from "../runtime/outbox/transport.ts";

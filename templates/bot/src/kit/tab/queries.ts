@@ -2,9 +2,9 @@ import { sql } from "kysely";
 import * as choices from "../store/choices.ts";
 import type { Transaction } from "../store/index.ts";
 import { query } from "../store/query.ts";
-import type { ChoiceRow, PartyRow } from "../store/tables.ts";
+import type { ChoiceRow, ListingRow } from "../store/tables.ts";
 
-export type Source = Pick<PartyRow, "role" | "waiting" | "party">;
+export type Source = Pick<ListingRow, "list" | "party">;
 type Cursor = { tenant: string; before: string };
 
 // With `party = …`, PostgreSQL may walk every choice in id order. A range leaves it only the index to use.
@@ -12,21 +12,20 @@ const newestOf = (party: unknown, before: string) =>
   sql`party >= ${party} and (party, choice_id) < (${party}, ${before}) order by party desc, choice_id desc`;
 
 /** Ids sort by time, so this reads `limit` entries of one index however many choices there are. */
-export const choicesOf = query(
-  (db, { tenant, role, waiting, party, before, limit }: Source & Cursor & { limit: number }) =>
-    db
-      .selectFrom(
-        sql<{ id: string }>`(
-        select choice_id as id from parties
-        where tenant = ${tenant} and role = ${role} and waiting = ${waiting} and ${newestOf(party, before)}
+export const choicesOf = query((db, { tenant, list, party, before, limit }: Source & Cursor & { limit: number }) =>
+  db
+    .selectFrom(
+      sql<{ id: string }>`(
+        select choice_id as id from listings
+        where list = ${list} and tenant = ${tenant} and ${newestOf(party, before)}
         limit ${limit})`.as("page"),
-      )
-      .selectAll(),
+    )
+    .selectAll(),
 );
 
 /** Each conversation with a choice that is open to all of it, and the newest such. It skips from one to the next. */
 export const openConversations = query((db, { tenant, before }: Cursor) => {
-  const open = sql`from parties where tenant = ${tenant} and role = 'conversation' and waiting = 1`;
+  const open = sql`from listings where list = 'open-to-all' and tenant = ${tenant}`;
   return db
     .selectFrom(
       sql<{ id: string; newest: string | null }>`(

@@ -2,7 +2,7 @@ import type { Conversation } from "../../model.ts";
 import { type CardNode, plainTextOf } from "../../renderer/index.ts";
 import * as choices from "../../store/choices.ts";
 import type { ChoiceRequest } from "../../store/documents.ts";
-import type { ChoiceRow, RunRow } from "../../store/tables.ts";
+import type { ChoiceRow, ClaimedRun } from "../../store/tables.ts";
 import { record } from "../audit.ts";
 import { capabilitiesOf } from "../channels.ts";
 import { bindControls } from "../controls.ts";
@@ -13,7 +13,7 @@ import { codeOf } from "./by-text.ts";
 import { cardOf } from "./card.tsx";
 import { nextDeadline, subjectOf } from "./endings.ts";
 import { withLink } from "./link.ts";
-import { addParties } from "./parties.ts";
+import { relist } from "./listings.ts";
 import { type ChoiceOptions, includesValue, valuesOf } from "./question.ts";
 import { ruleFor } from "./rule.ts";
 
@@ -21,7 +21,7 @@ const SHORTEST_REMINDER_MS = 60_000;
 
 /** Turns a card and its options into the request that is stored. Throws on anything that could not work. */
 export function requestFor(
-  run: RunRow,
+  run: ClaimedRun,
   id: string,
   where: Conversation,
   tree: CardNode,
@@ -66,12 +66,12 @@ export function ask(kernel: Kernel, runId: string, id: string, request: ChoiceRe
     flow,
     name,
     text: plainTextOf(request.card),
-    ...rule,
     expiresAt: new Date(expires_at).toISOString(),
+    ...rule,
   };
   return async (tx) => {
     await choices.add(tx, choice);
-    await addParties(tx, choice);
+    await relist(tx, undefined, choice);
     await record(kernel, tx, "asked", subjectOf(choice), requester, detail);
     await queuePost(kernel, tx, request.where, { run: runId, ...card });
   };

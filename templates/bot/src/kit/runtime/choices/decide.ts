@@ -11,7 +11,7 @@ import type { Kernel } from "../kernel.ts";
 import { queueEdit } from "../outbox/queue.ts";
 import { cardOf, describeAnswer } from "./card.tsx";
 import { settle, subjectOf } from "./endings.ts";
-import { addVoter } from "./parties.ts";
+import { relist } from "./listings.ts";
 import { describeApprovers, mayAnswer } from "./rule.ts";
 
 /** Someone's try at answering. `key` names the button; `values` are the inputs as they come over the wire. */
@@ -85,12 +85,11 @@ async function count(
   const vote: Vote = { by, title, value, fields: form.fields, at: new Date(kernel.now()).toISOString(), via };
   const votes = [...choice.votes, vote];
   const decides = rejects || votes.length >= request.rule.needed;
-  // A named approver whose vote decides is on record already.
-  if (!decides || typeof request.rule.approvers === "string") await addVoter(tx, choice, by);
   if (decides) {
     await settle(kernel, tx, choice, { status: "answered", ...vote, votes });
   } else {
     await choices.save(tx, { id: choice.id, votes, answer: null, due_at: choice.due_at, settled_at: null });
+    await relist(tx, choice, { ...choice, votes });
     await record(kernel, tx, "voted", subjectOf(choice), by, { title, value, fields: vote.fields, via });
     await queueEdit(kernel, tx, request.where, cardOf({ ...choice, votes }));
   }

@@ -12,6 +12,7 @@ import { queueEdit, queueNotice } from "../outbox/queue.ts";
 import { personalChatOf } from "../places.ts";
 import { quote } from "../quote.ts";
 import { cardOf } from "./card.tsx";
+import { relist } from "./listings.ts";
 import { describeApprovers } from "./rule.ts";
 
 export const subjectOf = ({ conversation, run_id, id }: ChoiceRow) => ({ conversation, run: run_id, choice: id });
@@ -20,7 +21,7 @@ export const subjectOf = ({ conversation, run_id, id }: ChoiceRow) => ({ convers
 export async function settle(kernel: Kernel, tx: Transaction, choice: ChoiceRow, answer: Answer): Promise<void> {
   const votes = answer.status === "answered" ? answer.votes : choice.votes;
   await choices.save(tx, { id: choice.id, votes, answer, due_at: null, settled_at: kernel.now() });
-  await choices.releaseParties(tx, { id: choice.id });
+  await relist(tx, choice, { id: choice.id, request: choice.request, votes, answer });
   const { status, by, ...detail } = { by: undefined, ...answer, votes: undefined, at: undefined };
   await record(kernel, tx, status, subjectOf(choice), by, detail);
   await wakeRun(kernel, tx, choice.run_id);

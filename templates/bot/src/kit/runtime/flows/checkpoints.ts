@@ -1,19 +1,25 @@
 import * as choices from "../../store/choices.ts";
-import type { Answer, JournalEvent } from "../../store/documents.ts";
+import type { Answer, JournalEvent, RunOutcome } from "../../store/documents.ts";
+import type { Transaction } from "../../store/index.ts";
 import * as runs from "../../store/runs.ts";
-import type { RunRow } from "../../store/tables.ts";
+import type { ClaimedRun } from "../../store/tables.ts";
 import { type Effect, persist, type WorkingKernel } from "../kernel.ts";
+import { advanceQueue, cancelQuestions, reportFailure } from "./lifecycle.ts";
+import { wakeRun } from "./wake.ts";
 
 export type Answered = { id: string; answer: Answer | null };
 
-/** Collects what a flow does, and commits it in one piece with the journal entries that say it was done. */
+/**
+ * Collects what a flow does, and commits it in one piece with the journal entries that say it was done. A commit
+ * writes nothing if the run is no longer ours: it was cancelled, or we were taken for dead.
+ */
 export class Checkpoints {
   #events: JournalEvent[] = [];
   #effects: Effect[] = [];
 
   constructor(
     private readonly kernel: WorkingKernel,
-    private readonly run: RunRow,
+    private readonly run: ClaimedRun,
     private position: number,
   ) {}
 
@@ -26,35 +32,61 @@ export class Checkpoints {
     return this.#events.length === 0;
   }
 
-  /** Commits the last effects of a run that will never be replayed, and so needs no journal of them. */
-  complete(last: Effect): Promise<unknown> {
-    const effects = [...this.#effects.splice(0), last];
+  /** Keeps the run. Returns the answers that have come for the `awaited` choices, or undefined if it is lost. */
+  save(awaited: string[]): Promise<Answered[] | undefined> {
+    const { id, fence } = this.run;
+    return this.#commit(
+      (tx) => runs.hold(tx, { id, fence }),
+      (tx) => this.#answersTo(tx, awaited),
+    );
+  }
+
+  /** Lets go of the run. An answer cannot slip by: it either shows here, or finds the run waiting. */
+  suspend(awaited: string[]): Promise<unknown> {
+    const { id, fence } = this.run;
+    return this.#commit(
+      (tx) => runs.suspend(tx, { id, fence }),
+      async (tx) => (await this.#answersTo(tx, awaited)).length > 0 && wakeRun(this.kernel, tx, id),
+    );
+  }
+
+  /** No card stays open for a run that has ended. */
+  complete(outcome: RunOutcome, { hasOpenChoices }: { hasOpenChoices: boolean }): Promise<unknown> {
+    const { kernel, run } = this;
+    // It will never be replayed, so the last of its effects need no journal.
     this.#events = [];
-    return this.commit([], async (tx) => {
-      for (const effect of effects) await effect(tx);
+    return this.#commit(this.#finishAs("completed", outcome), async (tx) => {
+      if (hasOpenChoices) await cancelQuestions(kernel, tx, run.id, { reason: "it is no longer needed" });
+      await advanceQueue(kernel, tx, run);
     });
   }
 
-  /**
-   * Returns the answers that have come for the `awaited` choices. With none, `last` ends the transaction. Returns
-   * undefined, having written nothing, if the run is no longer ours: it was cancelled, or we were taken for dead.
-   */
-  commit(awaited: string[], last?: Effect): Promise<Answered[] | undefined> {
-    const [events, effects] = [this.#events, this.#effects];
-    [this.#events, this.#effects] = [[], []];
-    const { id, fence } = this.run;
-    const position = events.length > 0 ? this.position++ : undefined;
-
-    return persist(this.kernel, async (tx) => {
-      // From here to the commit an answer cannot slip by: it either shows below, or finds the run waiting.
-      if (!(await runs.hold(tx, { id, fence }))) return undefined;
-      if (position !== undefined && (await runs.appendJournal(tx, { run_id: id, position, events }))) {
-        for (const effect of effects) await effect(tx);
-      }
-      const settled = awaited.length > 0 ? await choices.answersOfRun(tx, { id }) : [];
-      const answers = settled.filter((choice) => awaited.includes(choice.id));
-      if (answers.length === 0) await last?.(tx);
-      return answers;
+  fail(outcome: RunOutcome): Promise<unknown> {
+    return this.#commit(this.#finishAs("failed", outcome), async (tx) => {
+      await reportFailure(this.kernel, tx, this.run, outcome.step);
+      await advanceQueue(this.kernel, tx, this.run);
     });
+  }
+
+  #finishAs(status: "completed" | "failed", outcome: RunOutcome): Effect {
+    const { id, fence } = this.run;
+    return (tx) => runs.finish(tx, { id, fence, status, outcome, finished_at: this.kernel.now() });
+  }
+
+  #commit<T>(isStillOurs: Effect, last: (tx: Transaction) => Promise<T>): Promise<T | undefined> {
+    const effects = this.#effects.splice(0);
+    const events = this.#events.splice(0);
+    const page = events.length > 0 && { run_id: this.run.id, position: this.position++, events };
+    return persist(this.kernel, async (tx) => {
+      if (!(await isStillOurs(tx))) return undefined;
+      // The page is there already if an earlier try went through and only its answer was lost.
+      if (!page || (await runs.appendJournal(tx, page))) for (const effect of effects) await effect(tx);
+      return await last(tx);
+    });
+  }
+
+  async #answersTo(tx: Transaction, awaited: string[]): Promise<Answered[]> {
+    const settled = awaited.length > 0 ? await choices.answersOfRun(tx, { id: this.run.id }) : [];
+    return settled.filter((choice) => awaited.includes(choice.id));
   }
 }

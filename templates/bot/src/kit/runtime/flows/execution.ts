@@ -1,5 +1,4 @@
 import type { JournalEvent, Result } from "../../store/documents.ts";
-import * as runs from "../../store/runs.ts";
 import type { Effect } from "../kernel.ts";
 import { settleMicrotasks } from "../microtasks.ts";
 import type { Answered, Checkpoints } from "./checkpoints.ts";
@@ -48,6 +47,10 @@ export class Execution {
     return this.history.hasUnmet || this.#recorded.length > 0;
   }
 
+  get hasOpenChoices(): boolean {
+    return this.#openChoices.size > 0;
+  }
+
   waitFor(wait: Wait): Promise<Result> {
     this.#wake();
     return new Promise((give) => (wait.recorded ? this.#recorded : this.#requested).push({ give, ...wait }));
@@ -66,7 +69,7 @@ export class Execution {
   }
 
   /** Returns how the flow ended, or undefined if it now waits or is no longer ours. `answers` have come already. */
-  async drive(runId: string, flow: Promise<unknown>, answers: Answered[]): Promise<Ending | undefined> {
+  async drive(flow: Promise<unknown>, answers: Answered[]): Promise<Ending | undefined> {
     const end = (ending: Ending) => {
       this.#ending = ending;
       this.#wake();
@@ -93,16 +96,13 @@ export class Execution {
 
       const isIdle = this.#working === 0 && toWork.length === 0;
       if (isIdle && this.#ending) return this.#ending;
-      const suspends = isIdle && this.#openChoices.size > 0;
-      if (!suspends && toWork.length === 0 && this.checkpoints.isEmpty) {
+      if (isIdle && this.hasOpenChoices) return void (await this.checkpoints.suspend([...asked]));
+      if (toWork.length === 0 && this.checkpoints.isEmpty) {
         await this.#woken();
         continue;
       }
-      const news = await this.checkpoints.commit(
-        [...asked],
-        suspends ? (tx) => runs.suspend(tx, { id: runId }) : undefined,
-      );
-      if (!news || (suspends && news.length === 0)) return undefined;
+      const news = await this.checkpoints.save([...asked]);
+      if (!news) return undefined;
       this.#receive(news);
       for (const pending of toWork) this.#work(pending);
     }

@@ -1,8 +1,8 @@
 import * as choices from "../../store/choices.ts";
-import type { Launch, RunOutcome } from "../../store/documents.ts";
+import type { Launch } from "../../store/documents.ts";
 import type { Transaction } from "../../store/index.ts";
 import * as runs from "../../store/runs.ts";
-import type { RunRow } from "../../store/tables.ts";
+import type { ClaimedRun, RunRow } from "../../store/tables.ts";
 import { record } from "../audit.ts";
 import { type Cancellation, cancelChoice } from "../choices/endings.ts";
 import type { Kernel } from "../kernel.ts";
@@ -20,51 +20,36 @@ export async function startRun(kernel: Kernel, tx: Transaction, { id, flow, laun
     launch,
     queue: queue ?? null,
     status: mustQueue ? "queued" : "running",
-    ...(mustQueue ? { owner: null, fence: null } : claimFor(kernel)),
     outcome: null,
     created_at: kernel.now(),
     finished_at: null,
+    ...(mustQueue ? { owner: null, fence: null } : claimFor(kernel)),
   };
   if (!(await runs.add(tx, run))) return false;
   if (run.owner) tx.afterCommit(() => kernel.worker?.execute(run, { isNew: true }));
   return true;
 }
 
-type Ending = { status: "completed" | "failed" | "cancelled"; outcome: RunOutcome };
-
-/** Returns false if the run had already ended. No card stays open for a run that has. */
-export async function endRun(
-  kernel: Kernel,
-  tx: Transaction,
-  id: string,
-  ending: Ending,
-  why: Cancellation,
-): Promise<boolean> {
-  const ended = await runs.finish(tx, { id, ...ending, finished_at: kernel.now() });
-  if (!ended) return false;
-  await cancelQuestions(kernel, tx, id, why);
-  const next = ended.queue !== null && (await lockedHeadOf(tx, ended.queue));
+/** Gives the next run in the queue its turn, after one has ended. */
+export async function advanceQueue(kernel: Kernel, tx: Transaction, { queue }: ClaimedRun): Promise<void> {
+  const next = queue !== null && (await lockedHeadOf(tx, queue));
   if (next && next.status === "queued") await wakeRun(kernel, tx, next.id);
-  return true;
 }
 
 /** A failure is told to the chat and the audit trail. Its text may be anything, so it goes only to operators. */
-export async function failRun(kernel: Kernel, tx: Transaction, run: RunRow, outcome: RunOutcome): Promise<void> {
-  if (!(await endRun(kernel, tx, run.id, { status: "failed", outcome }, { reason: "its flow failed" }))) return;
-  const { conversation } = run.launch;
-  await record(kernel, tx, "run-failed", subjectOfRun(run), undefined, { flow: run.flow, step: outcome.step });
-  await queueNotice(
-    kernel,
-    tx,
-    conversation,
-    `The “${run.flow}” flow has stopped and cannot go on by itself. Reference: ${run.id}`,
-  );
+export async function reportFailure(kernel: Kernel, tx: Transaction, run: ClaimedRun, step?: string): Promise<void> {
+  await cancelQuestions(kernel, tx, run.id, { reason: "its flow failed" });
+  await record(kernel, tx, "run-failed", subjectOfRun(run), undefined, { flow: run.flow, step });
+  const notice = `The “${run.flow}” flow has stopped and cannot go on by itself. Reference: ${run.id}`;
+  await queueNotice(kernel, tx, run.launch.conversation, notice);
 }
 
 /** Ends a run where it stands. A step that is under way finishes, and nothing after it begins. */
 export async function stopRun(kernel: Kernel, tx: Transaction, id: string, why: Cancellation): Promise<boolean> {
   const run = await runs.find(tx, { id });
-  if (!run || !(await endRun(kernel, tx, id, { status: "cancelled", outcome: {} }, why))) return false;
+  if (!run || !(await runs.cancel(tx, { id, finished_at: kernel.now() }))) return false;
+  await cancelQuestions(kernel, tx, id, why);
+  await advanceQueue(kernel, tx, run);
   await record(kernel, tx, "run-cancelled", subjectOfRun(run), why.by, { flow: run.flow, reason: why.reason });
   return true;
 }
@@ -81,7 +66,7 @@ export async function cancelQuestions(
   return open.length > 0;
 }
 
-export const subjectOfRun = (run: RunRow) => ({ conversation: run.launch.conversation.id, run: run.id });
+export const subjectOfRun = (run: ClaimedRun) => ({ conversation: run.launch.conversation.id, run: run.id });
 
 async function lockedHeadOf(tx: Transaction, queue: string) {
   await tx.lock(`queue:${queue}`);

@@ -1,16 +1,16 @@
 import { asStored, type Json } from "../../json.ts";
 import * as choices from "../../store/choices.ts";
+import type { RunOutcome } from "../../store/documents.ts";
 import * as runs from "../../store/runs.ts";
-import type { RunRow } from "../../store/tables.ts";
+import type { ClaimedRun } from "../../store/tables.ts";
 import type { Bot } from "../bot.ts";
-import { type Effect, retrieve } from "../kernel.ts";
+import { retrieve } from "../kernel.ts";
 import type { ConnectedKernel } from "../outbox/transport.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import type { Step } from "./define.ts";
 import { messageOf, ReplayError, StepFailedError, StepInterruptedError } from "./errors.ts";
-import { type Ending, Execution } from "./execution.ts";
+import { Execution } from "./execution.ts";
 import { History } from "./history.ts";
-import { endRun, failRun } from "./lifecycle.ts";
 import { FlowScope, type Scrutiny } from "./scope.ts";
 import { FlowThread } from "./thread.ts";
 
@@ -21,7 +21,7 @@ export type Pass = {
 };
 
 /** Takes a claimed run as far as it can go: to its end, or to a question that nobody has answered yet. */
-export async function executeRun(kernel: ConnectedKernel, bot: Bot, run: RunRow, pass: Pass): Promise<void> {
+export async function executeRun(kernel: ConnectedKernel, bot: Bot, run: ClaimedRun, pass: Pass): Promise<void> {
   const { id } = run;
   const [pages, answers] = pass.isNew
     ? [[], []]
@@ -35,24 +35,21 @@ export async function executeRun(kernel: ConnectedKernel, bot: Bot, run: RunRow,
   const scope = new FlowScope(kernel, bot, run, history, execution, pass.scrutiny);
 
   try {
-    const ending = await execution.drive(id, callFlow(bot, run, scope), answers);
+    const ending = await execution.drive(callFlow(bot, run, scope), answers);
     if (!ending) return;
     // A step that gave up because the process is stopping has not failed. The next owner takes it from its journal.
     kernel.worker.stopped.throwIfAborted();
-    if (pass.scrutiny === "strict" && "value" in ending) {
-      if (await checkpoints.commit([])) await executeRun(kernel, bot, run, { isNew: false, scrutiny: "final" });
-      return;
-    }
-    const last = conclusion(kernel, run, ending);
-    await ("value" in ending ? checkpoints.complete(last) : checkpoints.commit([], last));
+    if ("error" in ending) await checkpoints.fail(failureOf(kernel, run, ending.error));
+    else if (pass.scrutiny !== "strict") await checkpoints.complete({ result: ending.value as Json }, execution);
+    else if (await checkpoints.save([])) await executeRun(kernel, bot, run, { isNew: false, scrutiny: "final" });
   } catch (error) {
     kernel.worker.stopped.throwIfAborted();
     // The store refused what the flow did. Trying again would only fail again, and for ever.
-    await new Checkpoints(kernel, run, 0).commit([], conclusion(kernel, run, { error }));
+    await new Checkpoints(kernel, run, 0).fail(failureOf(kernel, run, error));
   }
 }
 
-async function callFlow(bot: Bot, { id, flow: name, launch }: RunRow, scope: FlowScope): Promise<unknown> {
+async function callFlow(bot: Bot, { id, flow: name, launch }: ClaimedRun, scope: FlowScope): Promise<unknown> {
   const flow = bot.flows.get(name);
   if (!flow) throw new ReplayError(`No flow named "${name}" is registered.`);
   const step = (...args: Parameters<FlowScope["step"]>) => {
@@ -71,13 +68,8 @@ async function callFlow(bot: Bot, { id, flow: name, launch }: RunRow, scope: Flo
   return asStored(value);
 }
 
-function conclusion(kernel: ConnectedKernel, run: RunRow, ending: Ending): Effect {
-  if ("value" in ending) {
-    const outcome = { result: ending.value as Json | undefined };
-    return (tx) => endRun(kernel, tx, run.id, { status: "completed", outcome }, { reason: "it is no longer needed" });
-  }
-  const { error } = ending;
-  kernel.log.error({ err: error, run: run.id, flow: run.flow }, "flow failed");
+function failureOf({ log }: ConnectedKernel, run: ClaimedRun, error: unknown): RunOutcome {
+  log.error({ err: error, run: run.id, flow: run.flow }, "flow failed");
   const step = error instanceof StepFailedError || error instanceof StepInterruptedError ? error.step : undefined;
-  return (tx) => failRun(kernel, tx, run, { error: messageOf(error), step });
+  return { error: messageOf(error), step };
 }

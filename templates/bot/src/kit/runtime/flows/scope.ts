@@ -3,7 +3,7 @@ import type { Conversation } from "../../model.ts";
 import type { CardNode } from "../../renderer/index.ts";
 import type { Answer, Result } from "../../store/documents.ts";
 import { newId } from "../../store/ids.ts";
-import type { RunRow } from "../../store/tables.ts";
+import type { ClaimedRun } from "../../store/tables.ts";
 import { record } from "../audit.ts";
 import type { Bot } from "../bot.ts";
 import { ask, requestFor } from "../choices/ask.ts";
@@ -37,7 +37,7 @@ export class FlowScope implements Scope {
   constructor(
     readonly kernel: ConnectedKernel,
     readonly bot: Bot,
-    private readonly run: RunRow,
+    private readonly run: ClaimedRun,
     private readonly history: History,
     private readonly execution: Execution,
     private readonly scrutiny: Scrutiny,

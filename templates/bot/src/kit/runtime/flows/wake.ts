@@ -1,9 +1,12 @@
-import { randomUUID } from "node:crypto";
+import { randomInt } from "node:crypto";
 import type { Transaction } from "../../store/index.ts";
 import * as runs from "../../store/runs.ts";
 import type { Kernel } from "../kernel.ts";
 
-export const claimFor = ({ worker }: Kernel) => ({ owner: worker?.id ?? null, fence: worker ? randomUUID() : null });
+export const claimFor = ({ worker }: Kernel) => ({
+  owner: worker?.id ?? null,
+  fence: worker ? randomInt(2 ** 47) : null,
+});
 
 /** Makes a run go on after the commit. One that is running already finds the news at its next checkpoint. */
 export async function wakeRun(kernel: Kernel, tx: Transaction, id: string): Promise<void> {

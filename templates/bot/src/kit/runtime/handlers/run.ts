@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as conversations from "../../store/conversations.ts";
-import * as inbox from "../../store/inbox.ts";
+import * as handlers from "../../store/handlers.ts";
 import type { Transaction } from "../../store/index.ts";
 import type { Bot } from "../bot.ts";
 import type { Incoming } from "../incoming.ts";
@@ -47,9 +47,9 @@ export async function runHandler(
 }
 
 /** A handler may have done anything before it was cut short, so it is not run again. */
-export async function abandonHandler(kernel: Kernel, tx: Transaction, key: string): Promise<void> {
-  const { received, conversation = "" } = (await inbox.find(tx, { key })) ?? {};
-  if (!(await inbox.close(tx, { key })) || !received) return;
+export async function abandonHandler(kernel: Kernel, tx: Transaction, id: string): Promise<void> {
+  const { received, conversation = "" } = (await handlers.find(tx, { id })) ?? {};
+  if (!(await handlers.close(tx, { id })) || !received) return;
   kernel.log.warn({ kind: received.kind }, "handler cut short");
   const known = expectsReply(received.kind) && (await conversations.find(tx, { id: conversation }));
   if (!known) return;

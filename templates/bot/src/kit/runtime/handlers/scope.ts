@@ -1,6 +1,6 @@
 import type { PersonRef } from "../../model.ts";
+import * as handlers from "../../store/handlers.ts";
 import { newId } from "../../store/ids.ts";
-import * as inbox from "../../store/inbox.ts";
 import type { Transaction } from "../../store/index.ts";
 import type { Bot } from "../bot.ts";
 import { type Effect, persist } from "../kernel.ts";
@@ -43,13 +43,13 @@ export class HandlerScope implements Scope {
 
   /** Whether the next commit may be made: not if its answer was merely lost, nor once the handler was given up on. */
   #nextGuard(): (tx: Transaction) => Promise<unknown> {
-    const { key } = this;
+    const id = this.key;
     const commits = ++this.#commits;
-    if (this.#state === "open") return (tx) => inbox.advance(tx, { key, commits });
+    if (this.#state === "open") return (tx) => handlers.advance(tx, { id, commits });
     // Code that kept the thread may go on using it after the handler has returned.
     if (this.#state === "closed") return async () => true;
     this.#state = "closed";
-    return (tx) => inbox.close(tx, { key });
+    return (tx) => handlers.close(tx, { id });
   }
 
   async #commit(): Promise<void> {

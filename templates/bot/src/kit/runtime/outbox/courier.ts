@@ -11,6 +11,8 @@ import { type ConnectedKernel, DeliveryError } from "./transport.ts";
 type Message = NonNullable<Awaited<ReturnType<typeof messages.nextToSend>>>;
 type Attempt = { message: Message; activityId: string | null; error?: DeliveryError };
 
+const TYPING = JSON.stringify({ type: "typing" });
+
 /** Sends each conversation's messages one at a time, in order, for as long as this process owns that line. */
 export class Courier {
   readonly #lines = new Map<string, { grown: boolean }>();
@@ -87,8 +89,7 @@ export class Courier {
   async #record(tx: Transaction, { message, activityId, error }: Attempt): Promise<number | undefined> {
     const { id, revision } = message;
     // Typing means nothing later, so it is neither retried nor remembered.
-    if (message.body && "type" in message.body && message.body.type === "typing")
-      return void (await messages.remove(tx, { id }));
+    if (message.body === TYPING) return void (await messages.remove(tx, { id }));
     const isPost = message.activity_id === null;
     const counts = {
       failures: message.failures + 1,

@@ -17,7 +17,7 @@ export async function takeReplies(tx: Transaction, conversation: Conversation): 
     next;
     next = await messages.nextToSend(tx, { conversation: id })
   ) {
-    if (next.body) replies.push(next.body);
+    if (next.body) replies.push(JSON.parse(next.body));
     await messages.markDone(tx, { id: next.id, revision: next.revision, activity_id: "" });
   }
   return replies;

@@ -27,7 +27,7 @@ export async function queuePost(
   await messages.add(tx, {
     id,
     conversation: to.id,
-    body,
+    body: body && JSON.stringify(body),
     controls,
     updated_at: kernel.now(),
     run_id: run,
@@ -39,7 +39,13 @@ export async function queuePost(
 export async function queueEdit(kernel: Kernel, tx: Transaction, to: Conversation, message: Outgoing): Promise<void> {
   const { id, body, controls = null } = message;
   await joinLine(kernel, tx, to);
-  await messages.revise(tx, { id, conversation: to.id, body, controls, updated_at: kernel.now() });
+  await messages.revise(tx, {
+    id,
+    conversation: to.id,
+    body: body && JSON.stringify(body),
+    controls,
+    updated_at: kernel.now(),
+  });
 }
 
 /** An edit by the team's code. A question's card is left alone, since it must always show the stored outcome. */

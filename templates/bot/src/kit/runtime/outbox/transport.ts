@@ -9,8 +9,8 @@ export type FileContent = { readonly name: string; readonly contentType: string;
 /** How the runtime reaches a chat. Each call is one attempt, and fails with a `DeliveryError`. */
 export interface Transport {
   /** Resolves with the channel's id for the new activity, if it gives one. */
-  post(conversation: Conversation, activity: object): Promise<string | undefined>;
-  update(conversation: Conversation, activityId: string, activity: object): Promise<void>;
+  post(conversation: Conversation, activity: object | string): Promise<string | undefined>;
+  update(conversation: Conversation, activityId: string, activity: object | string): Promise<void>;
   delete(conversation: Conversation, activityId: string): Promise<void>;
   /** Looks someone up by Teams id or object id. Resolves with undefined if they are not in the conversation. */
   member(conversation: Conversation, id: string): Promise<Person | undefined>;

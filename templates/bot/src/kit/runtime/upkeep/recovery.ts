@@ -1,4 +1,4 @@
-import * as inbox from "../../store/inbox.ts";
+import * as handlers from "../../store/handlers.ts";
 import { DatabaseUnavailableError, type Transaction } from "../../store/index.ts";
 import * as instances from "../../store/instances.ts";
 import * as lines from "../../store/lines.ts";
@@ -21,7 +21,7 @@ export class Recovery {
   ) {}
 
   readonly #kinds = [
-    { list: inbox.inHand, free: (tx: Transaction, { id }: Claim) => abandonHandler(this.kernel, tx, id) },
+    { list: handlers.inHand, free: (tx: Transaction, { id }: Claim) => abandonHandler(this.kernel, tx, id) },
     { list: runs.inHand, free: runs.release },
     { list: lines.inHand, free: freeLine },
   ];

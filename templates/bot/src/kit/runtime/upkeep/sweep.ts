@@ -3,6 +3,7 @@ import type { Transaction } from "../../store/index.ts";
 import * as messages from "../../store/messages.ts";
 import * as parked from "../../store/parked.ts";
 import * as retention from "../../store/retention.ts";
+import { removeRun } from "../flows/remove.ts";
 import type { WorkingKernel } from "../kernel.ts";
 
 const DAY_MS = 86_400_000;
@@ -28,7 +29,7 @@ export async function sweep(kernel: WorkingKernel, retentionDays: number): Promi
     }
   };
   await kernel.db.transaction((tx) => parked.removeExpired(tx, { now: kernel.now() }));
-  await inBatches(retentionDays, retention.finishedRuns, retention.removeRun);
+  await inBatches(retentionDays, retention.finishedRuns, removeRun);
   await inBatches(retentionDays, retention.spentMessages, (tx, id) => messages.remove(tx, { id }));
   await inBatches(RECEIPT_DAYS, retention.oldReceipts, (tx, id) => retention.removeReceipt(tx, { id }));
 }

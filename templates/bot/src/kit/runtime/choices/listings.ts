@@ -1,0 +1,40 @@
+import { type PersonRef, samePerson } from "../../model.ts";
+import type { Transaction } from "../../store/index.ts";
+import * as listings from "../../store/listings.ts";
+import type { ChoiceRow, ListingRow } from "../../store/tables.ts";
+import { containerOf } from "../places.ts";
+
+type Listed = Pick<ChoiceRow, "id" | "request" | "votes" | "answer">;
+
+/** The object id where there is one, since that is what a sign-in gives. */
+export const partyOf = ({ id = "", aadObjectId }: PersonRef): string => aadObjectId?.toLowerCase() || id;
+
+/** Keeps people's lists in step with a choice that is made, changed or removed. */
+export async function relist(tx: Transaction, before: Listed | undefined, after: Listed | undefined): Promise<void> {
+  const [old, current] = [listingsOf(before), listingsOf(after)];
+  for (const [key, listing] of old) if (!current.has(key)) await listings.remove(tx, listing);
+  for (const [key, listing] of current) if (!old.has(key)) await listings.add(tx, listing);
+}
+
+/** Stored rows are found again by this, so a change to it needs a migration. */
+function listingsOf(choice: Listed | undefined): Map<string, ListingRow> {
+  const found = new Map<string, ListingRow>();
+  // Only Teams vouches for who someone is.
+  if (choice?.request.where.channel !== "msteams") return found;
+  const { id: choice_id, request, votes, answer } = choice;
+  const { requester, rule, where } = request;
+  const add = (list: ListingRow["list"], party: string) =>
+    found.set(`${list} ${party}`, { list, tenant: where.tenantId, party, choice_id });
+
+  if (requester) add("sent", partyOf(requester));
+  if (typeof rule.approvers === "string") {
+    if (!answer) add("open-to-all", containerOf(where.id));
+    for (const { by } of votes) add("history", partyOf(by));
+  } else {
+    for (const approver of rule.approvers) {
+      const isDone = answer || votes.some(({ by }) => samePerson(by, approver));
+      add(isDone ? "history" : "waiting", partyOf(approver));
+    }
+  }
+  return found;
+}
