@@ -94,6 +94,11 @@ describe("steps", () => {
   test.each([
     ["a name used twice", async ({ step }) => [await step("a", () => 1), await step("a", () => 2)], "used twice"],
     ["a question inside a step", ({ step, thread }) => step("a", () => question(thread)), "a step cannot wait"],
+    [
+      "a question later inside a step",
+      ({ step, thread }) => step("a", () => sleep(1).then(() => question(thread))),
+      "a step cannot wait",
+    ],
     ["a result that is not JSON", ({ step }) => step("a", () => 1n), "BigInt"],
   ])("%s fails visibly", async (_, run, reason) => {
     const { teams, chat } = await running(run, { allowFailures: true });
@@ -150,6 +155,38 @@ describe("waiting on several things", () => {
     await teams.settle();
 
     expect(chat.lastMessage.text).toBe("yes");
+  });
+
+  test("an answer is acted on while a step beside it is still running", async () => {
+    const busy = gate();
+    const teams = await start(
+      botOf(({ thread, step }) =>
+        Promise.all([question(thread).then(({ value }) => thread.post(value)), step("slow", busy.pass)]),
+      ),
+    );
+    const chat = teams.personalChat(ana);
+    await teams.post(chat.activity({ text: "go" }));
+    await vi.waitFor(() => chat.lastCard, 10_000);
+
+    await teams.post(chat.activity(chat.lastCard.clickOn("Approve")));
+
+    await vi.waitFor(() => expect(chat.lastMessage.text).toBe("yes"), 10_000);
+    busy.open();
+    await teams.settle();
+    expect(chat.texts).toHaveLength(2);
+  });
+
+  test("changing an answer does not change what a later pass is given", async () => {
+    const { chat } = await running(async ({ thread }) => {
+      const answer = await question(thread, "one");
+      answer.value += "!";
+      await question(thread, "two");
+      await thread.post(answer.value);
+    });
+
+    for (const _ of [1, 2]) await chat.lastCard.click("Approve");
+
+    expect(chat.lastMessage.text).toBe("yes!");
   });
 
   test("runs in a queue take turns, and a key starts a flow once", async () => {

@@ -1,4 +1,4 @@
-import { type DestinationStream, type Logger, pino } from "pino";
+import { type DestinationStream, destination, type Logger, pino } from "pino";
 
 /** Errors from HTTP and database clients carry requests, tokens and rows in other properties, so those are left out. */
 const describe = (error: unknown, depth = 0): object =>
@@ -11,6 +11,14 @@ const describe = (error: unknown, depth = 0): object =>
       }
     : { type: typeof error };
 
+/** The lines of one commit go out in one write, before the event loop moves on. */
+function standardOutput(): DestinationStream {
+  const output = destination();
+  const lines: string[] = [];
+  const flush = () => output.write(lines.splice(0).join(""));
+  return { write: (line) => lines.push(line) === 1 && queueMicrotask(flush) };
+}
+
 /** JSON lines, on standard output by default. The kit logs ids and outcomes, never what people wrote. */
-export const createLog = (level: string, destination?: DestinationStream): Logger =>
-  pino({ level, base: undefined, serializers: { err: (error) => describe(error) } }, destination);
+export const createLog = (level: string, output = standardOutput()): Logger =>
+  pino({ level, base: undefined, serializers: { err: (error) => describe(error) } }, output);

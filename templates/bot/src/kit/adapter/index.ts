@@ -60,7 +60,7 @@ export class Adapter {
       conversation: activity.conversation,
       replyToId: activity.id,
     };
-    const replies = await runtime.repliesFor(conversation);
+    const replies = await runtime.inlineReplies.take(conversation);
     return { status: 200, body: { activities: replies.map((reply) => ({ ...reply, ...addressing })) } };
   }
 }

@@ -21,15 +21,15 @@ export type AuditEvent =
 type Subject = { conversation: string; run?: string; choice?: string };
 
 /** Written in the transaction that it describes, so that the trail and the facts cannot part. */
-export async function record(
+export function record(
   kernel: Kernel,
   tx: Transaction,
   event: AuditEvent,
   { conversation, run, choice }: Subject,
   actor: PersonRef | undefined,
   detail: AuditRow["detail"],
-): Promise<void> {
-  const ids = { run_id: run ?? null, choice_id: choice ?? null };
-  await audit.append(tx, { at: kernel.now(), event, ...ids, conversation, actor: actor ?? null, detail });
+): Promise<unknown> {
   tx.afterCommit(() => kernel.log.info({ run, choice }, event));
+  const [run_id, choice_id] = [run ?? null, choice ?? null];
+  return audit.append(tx, { at: kernel.now(), event, run_id, choice_id, conversation, actor: actor ?? null, detail });
 }

@@ -56,6 +56,6 @@ const essenceOf = ({ input, conversation, requester }: Launch) => [
 
 /** `result` is what the flow returned. A completed run is not an approved one: the flow's result says that. */
 export async function reportOn({ kernel }: Runtime, name: RunName) {
-  const run = await kernel.db.transaction((tx) => runs.find(tx, { id: idOf(name) }));
+  const run = await kernel.db.read((tx) => runs.find(tx, { id: idOf(name) }));
   return run && { id: run.id, status: run.status, result: run.outcome?.result };
 }

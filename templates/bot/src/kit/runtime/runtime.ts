@@ -3,13 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Conversation } from "../model.ts";
 import * as conversations from "../store/conversations.ts";
 import type { Bot } from "./bot.ts";
-import { within } from "./deadline.ts";
 import { executeRun } from "./flows/runner.ts";
 import { type Handled, runHandler } from "./handlers/run.ts";
 import { outsideScope } from "./handlers/scope.ts";
 import type { Incoming } from "./incoming.ts";
 import { Courier } from "./outbox/courier.ts";
-import { takeReplies } from "./outbox/inline.ts";
+import { InlineReplies } from "./outbox/inline.ts";
 import type { ConnectedKernel } from "./outbox/transport.ts";
 import { receive } from "./receive.ts";
 import { overloaded } from "./refused.ts";
@@ -20,9 +19,6 @@ import { Membership } from "./upkeep/membership.ts";
 import { Recovery } from "./upkeep/recovery.ts";
 import { Routine } from "./upkeep/routine.ts";
 import { sweep } from "./upkeep/sweep.ts";
-
-/** Channels give up on a request after 15 s. */
-const INLINE_WAIT_MS = 12_000;
 
 export type RuntimeOptions = Omit<ConnectedKernel, "worker"> & {
   /** Handlers, flows and conversations being sent to, all together. */
@@ -35,10 +31,9 @@ export type RuntimeOptions = Omit<ConnectedKernel, "worker"> & {
 /** One process's share of a bot's work. Any number can run on one PostgreSQL database. */
 export class Runtime {
   readonly kernel: ConnectedKernel;
+  readonly inlineReplies: InlineReplies;
   readonly #stop = new AbortController();
   readonly #tasks: Tasks;
-  /** Running work by conversation, for those whose replies travel in the HTTP response. */
-  readonly #inline = new Map<string, Set<Promise<unknown>>>();
   /** Activities that are being stored, whose handlers a drain must wait for too. */
   readonly #arriving = new Set<Promise<unknown>>();
   #isDraining = false;
@@ -69,6 +64,7 @@ export class Runtime {
     const courier = new Courier(kernel, tasks);
     const recovery = new Recovery(kernel, tasks);
     this.kernel = kernel;
+    this.inlineReplies = new InlineReplies(db);
     this.#tasks = tasks;
     this.#membership = new Membership(kernel);
     this.#routines = {
@@ -106,29 +102,15 @@ export class Runtime {
     return handled && handlerReplies ? handled : { reply };
   }
 
-  /** For a client that takes replies only in the HTTP response: waits for its handlers and flows, and takes them. */
-  async repliesFor(conversation: Conversation): Promise<object[]> {
-    const quiet = async () => {
-      for (let work = this.#inline.get(conversation.id); work?.size; work = this.#inline.get(conversation.id))
-        await Promise.allSettled(work);
-    };
-    await within(INLINE_WAIT_MS, quiet(), () => {});
-    return this.kernel.db.transaction((tx) => takeReplies(tx, conversation));
-  }
-
-  #start<T>(key: string, { id, repliesInline }: Conversation, work: Promise<T>): Promise<T> {
-    this.#tasks.start(key, () => work);
-    if (!repliesInline) return work;
-    const running = (this.#inline.get(id) ?? new Set()).add(work);
-    const end = () => running.delete(work) && running.size === 0 && this.#inline.delete(id);
-    this.#inline.set(id, running);
-    work.then(end, end);
+  #start<T>(key: string, conversation: Conversation, work: Promise<T>): Promise<T> {
+    this.#tasks.start(key, work);
+    this.inlineReplies.track(conversation, work);
     return work;
   }
 
   /** A conversation that the bot has been in, for code outside any turn. */
   async thread(id: string): Promise<Thread | undefined> {
-    const known = await this.kernel.db.transaction((tx) => conversations.find(tx, { id }));
+    const known = await this.kernel.db.read((tx) => conversations.find(tx, { id }));
     return known && new Thread(outsideScope(this.kernel, this.bot), known.address);
   }
 

@@ -20,7 +20,7 @@ export class State {
   ) {}
 
   get<Value>(key: StateKey<Value>): Promise<Value> {
-    return this.db.transaction((tx) => this.#read(tx, key));
+    return this.db.read((tx) => this.#read(tx, key));
   }
 
   /** Atomic across handlers and instances. `change` may be called more than once. Returns the new value. */

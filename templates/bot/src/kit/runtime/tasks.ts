@@ -8,9 +8,9 @@ export class Tasks {
   constructor(private readonly log: Logger) {}
 
   /** `key` is the id of the row that the task has claimed. */
-  start(key: string, work: () => Promise<unknown>): void {
+  start(key: string, work: Promise<unknown>): void {
     const end = () => void this.#running.delete(task);
-    const task: Promise<void> = work().then(end, (err) => {
+    const task: Promise<void> = work.then(end, (err) => {
       end();
       if (err?.name !== "AbortError") this.log.error({ err }, "background work failed");
     });

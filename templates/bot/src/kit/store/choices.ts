@@ -12,9 +12,8 @@ export async function lock(tx: Transaction, id: string): Promise<ChoiceRow | und
   return find(tx, { id });
 }
 
-export const save = change(
-  (db, { id, ...change }: Pick<ChoiceRow, "id" | "votes" | "answer" | "due_at" | "settled_at">) =>
-    db.updateTable("choices").set(change).where("id", "=", id),
+export const save = change((db, { id, votes, answer, due_at, settled_at }: ChoiceRow) =>
+  db.updateTable("choices").set({ votes, answer, due_at, settled_at }).where("id", "=", id),
 );
 
 export const ofRun = query((db, { id }: { id: string }) =>

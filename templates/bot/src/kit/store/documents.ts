@@ -52,7 +52,8 @@ export type Vote<Value = Json | undefined> = {
 /** How a question ended. Only `answered` has a `value`, so nothing else can be mistaken for consent. */
 export type Answer<Value = Json | undefined> =
   | (Vote<Value> & {
-      readonly status: "answered" /** Every vote, the deciding one last. */;
+      readonly status: "answered";
+      /** Every vote, the deciding one last. */
       readonly votes: Vote<Value>[];
     })
   | { readonly status: "expired" }
@@ -66,6 +67,8 @@ export type JournalEvent =
   | { type: "step"; name: string; idempotent: boolean }
   | { type: "choice"; name: string; id: string; digest?: string; question: Question }
   | { type: "result"; name: string; result: Result }
+  /** The flow was given the answer, which stays with its choice. */
+  | { type: "answered"; name: string }
   /** An operator asked for this step to run again. */
   | { type: "retry"; name: string };
 

@@ -3,7 +3,6 @@ import type Sqlite from "libsql";
 import { DatabaseUnavailableError, type Transaction } from "./database.ts";
 
 type Job = { work(tx: Transaction): Promise<unknown>; resolve(value: unknown): void; reject(error: unknown): void };
-type Callbacks = Array<() => void>;
 
 const PASSING_FAULT = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|NOMEM|READONLY|CANTOPEN|PROTOCOL)/;
 const isPassing = (error: unknown) => PASSING_FAULT.test(String((error as NodeJS.ErrnoException | undefined)?.code));
@@ -15,38 +14,37 @@ export function groupCommit(connection: Sqlite.Database, statements: Omit<Transa
   const waiting: Job[] = [];
   let committing: Promise<void> | undefined;
   let isFinished = false;
-  const reader: Transaction = { afterCommit() {}, ...statements };
+  /** What to do once the open commit has succeeded. Its jobs run one at a time, so they can share `tx`. */
+  let afterCommit: Array<() => void> = [];
+  const tx: Transaction = { afterCommit: (callback) => afterCommit.push(callback), ...statements };
 
-  /** Returns what to do once the commit has succeeded. */
-  async function attempt(job: Job): Promise<Callbacks> {
-    const callbacks: Callbacks = [];
-    const result = await job.work({ afterCommit: (callback) => callbacks.push(callback), ...statements });
-    callbacks.push(() => job.resolve(result));
-    return callbacks;
+  async function attempt(job: Job): Promise<void> {
+    const result = await job.work(tx);
+    afterCommit.push(() => job.resolve(result));
   }
 
   /** Lets one job fail and take only its own work with it. */
-  async function attemptAlone(job: Job): Promise<Callbacks> {
+  async function attemptAlone(job: Job): Promise<void> {
+    const earlier = afterCommit.length;
     connection.exec("savepoint job");
-    const callbacks = await attempt(job).catch((error) => {
+    await attempt(job).catch((error) => {
       if (isPassing(error)) throw error;
       connection.exec("rollback to job");
-      return [() => job.reject(error)];
+      afterCommit.splice(earlier, afterCommit.length, () => job.reject(error));
     });
     connection.exec("release job");
-    return callbacks;
   }
 
-  async function commit(jobs: Job[], run: typeof attempt): Promise<Callbacks> {
-    const callbacks: Callbacks[] = [];
+  async function commit(jobs: Job[], run: typeof attempt): Promise<typeof afterCommit> {
+    afterCommit = [];
     connection.exec("begin immediate");
     try {
-      for (const job of jobs) callbacks.push(await run(job));
+      for (const job of jobs) await run(job);
       connection.exec("commit");
     } finally {
       if (connection.inTransaction) connection.exec("rollback");
     }
-    return callbacks.flat();
+    return afterCommit;
   }
 
   async function commitWaiting(): Promise<void> {
@@ -57,7 +55,7 @@ export function groupCommit(connection: Sqlite.Database, statements: Omit<Transa
       const callbacks = await commit(jobs, attempt)
         .catch((error) => (isPassing(error) ? Promise.reject(error) : commit(jobs, attemptAlone)))
         .catch((error) => jobs.map((job) => () => job.reject(new DatabaseUnavailableError(error))));
-      for (const callback of callbacks) callback();
+      for (const callback of callbacks.splice(0)) callback();
     }
     committing = undefined;
   }
@@ -72,9 +70,7 @@ export function groupCommit(connection: Sqlite.Database, statements: Omit<Transa
     async read<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
       if (isFinished) throw closed();
       // A commit begins and ends within one turn of the event loop, so no read can fall inside one.
-      return work(reader).catch((error) =>
-        Promise.reject(isPassing(error) ? new DatabaseUnavailableError(error) : error),
-      );
+      return work(tx).catch((error) => Promise.reject(isPassing(error) ? new DatabaseUnavailableError(error) : error));
     },
     /** Commits what is waiting, and refuses more. */
     async finish() {

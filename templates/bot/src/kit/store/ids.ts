@@ -1,13 +1,11 @@
 import { hash, randomUUID } from "node:crypto";
 
-let lastTime = 0;
-let count = 0;
+let latest = { time: Number.NaN, prefix: "", count: 0 };
 
 /** Sorts by time, which keeps indexes compact, and ends in 122 random bits, which makes it unguessable. */
 export function newId(now: number): string {
-  count = now === lastTime ? count + 1 : 0;
-  lastTime = now;
-  return firstIdAt(now) + count.toString(16).padStart(4, "0") + randomUUID().replaceAll("-", "");
+  if (now !== latest.time) latest = { time: now, prefix: firstIdAt(now), count: 0 };
+  return latest.prefix + (latest.count++).toString(16).padStart(4, "0") + randomUUID().replaceAll("-", "");
 }
 
 /** Sorts after every id made before `time`. */

@@ -10,12 +10,12 @@ export async function withTeamsId({ kernel: { db }, members }: Tab, signedIn: Vi
   const viewer = members.named(signedIn);
   const tenant = viewer.tenantId;
   if (viewer.id || !viewer.aadObjectId) return { viewer, incomplete: false };
-  const [near] = await db.transaction((tx) => queries.anyConversation(tx, { tenant }));
+  const [near] = await db.read((tx) => queries.anyConversation(tx, { tenant }));
   if (!near) return { viewer, incomplete: false };
 
   const own = await members.confirm(viewer, personalChatOf({ aadObjectId: viewer.aadObjectId }, near.address), 0);
   if (!isMember(own)) {
-    const latest = await db.transaction((tx) => queries.latestChoices(tx, {}));
+    const latest = await db.read((tx) => queries.latestChoices(tx, {}));
     const places = latest.map(({ request }) => request.where).filter((where) => where.tenantId === tenant);
     const distinct = [...new Map(places.map((where) => [containerOf(where.id), where])).values()];
     const unasked = distinct.filter((where) => !members.recall(viewer, containerOf(where.id)));
@@ -32,7 +32,7 @@ export async function conversationsOf(
   before: string,
   wanted: number,
 ) {
-  const open = (await db.transaction((tx) => queries.openConversations(tx, { tenant: viewer.tenantId, before })))
+  const open = (await db.read((tx) => queries.openConversations(tx, { tenant: viewer.tenantId, before })))
     .flatMap(({ id, newest }) => (newest ? { id, newest } : []))
     .sort((one, other) => (one.newest < other.newest ? 1 : -1));
 
@@ -51,7 +51,7 @@ export async function conversationsOf(
   const known = survey();
   const granted = members.ration(known.unasked);
   if (granted.length === 0) return known;
-  const samples = await db.transaction((tx) => queries.findChoices(tx, granted));
+  const samples = await db.read((tx) => queries.findChoices(tx, granted));
   await Promise.all(samples.map(({ request }) => members.confirm(viewer, request.where, 0)));
   return survey();
 }

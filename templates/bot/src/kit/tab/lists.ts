@@ -26,7 +26,7 @@ export async function pageOf(tab: Tab, signedIn: Viewer, name: ListName, before 
     ...(shared?.ids ?? []).map((party) => ({ list: "open-to-all", party }) as const),
   ];
 
-  const { choices, next } = await tab.kernel.db.transaction(async (tx) => {
+  const { choices, next } = await tab.kernel.db.read(async (tx) => {
     const found = new Set<string>();
     for (const source of sources)
       for (const { id } of await queries.choicesOf(tx, { ...source, tenant: viewer.tenantId, before, limit }))

@@ -38,7 +38,7 @@ export async function localPeople(db: Database): Promise<Viewer[]> {
     if (known) Object.assign(known, { id: known.id || id, aadObjectId: known.aadObjectId ?? aadObjectId });
     else people.push(person);
   };
-  const latest = await db.transaction((tx) => queries.latestChoices(tx, {}));
+  const latest = await db.read((tx) => queries.latestChoices(tx, {}));
   const inTeams = latest.filter(({ request }) => request.where.channel === "msteams");
   for (const { request, votes } of inTeams) {
     const { requester, rule, where } = request;

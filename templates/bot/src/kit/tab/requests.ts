@@ -18,7 +18,7 @@ const unconfirmed = () =>
   new HTTPException(503, { message: "Teams did not confirm that you are in this conversation. Try again shortly." });
 
 async function find(tab: Tab, signedIn: Viewer, id: string, options?: { fresh: boolean }) {
-  const choice = await tab.kernel.db.transaction((tx) => choices.find(tx, { id }));
+  const choice = await tab.kernel.db.read((tx) => choices.find(tx, { id }));
   if (!choice || !isInTenant(choice, signedIn)) throw notFound();
   const { viewer } = await withTeamsId(tab, signedIn);
   return { choice, access: await accessTo(tab, viewer, choice, options) };
@@ -28,7 +28,7 @@ export async function readRequest(tab: Tab, viewer: Viewer, id: string): Promise
   const { choice, access } = await find(tab, viewer, id);
   if (access.isUnconfirmed) throw unconfirmed();
   if (!isTheirs(access)) throw notFound();
-  const card = access.seesCard ? await tab.kernel.db.transaction((tx) => messages.find(tx, { id })) : undefined;
+  const card = access.seesCard ? await tab.kernel.db.read((tx) => messages.find(tx, { id })) : undefined;
   const chatLink = card?.activity_id ? linkToCard(tab.appId, choice.request.where, card.activity_id) : undefined;
   return { ...detailOf(choice, access, tab.kernel.now()), chatLink };
 }

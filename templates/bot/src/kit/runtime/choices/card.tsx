@@ -28,7 +28,7 @@ export function cardOf(choice: ChoiceRow): Outgoing {
     rule.needed > 1 && <Text>{tally(request, votes)}</Text>,
     isCut && <Text>{`To read the rest, reply: ${FULL_CONTENT.title} ${code}`}</Text>,
     code !== null && instructionsFor(request, code).map((lines) => <Text>{lines}</Text>),
-    <Context>{`Open to ${describeApprovers(request)} until ${timeOf(expires_at)}.`}</Context>,
+    <Context>{`Open to ${describeApprovers(request)} until ${timeOf(new Date(expires_at).toISOString())}.`}</Context>,
     link,
   ];
   // A card that fits now must still fit with its tally, or a vote could not be stored.
@@ -95,4 +95,4 @@ const namesOf = (votes: Vote[]) =>
     votes.map((vote) => vote.by),
     "and",
   ) || "Someone";
-const timeOf = (time: number | string) => `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+const timeOf = (iso: string) => `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;

@@ -10,7 +10,7 @@ import { offeredButton } from "../controls.ts";
 import type { Kernel } from "../kernel.ts";
 import { queueEdit } from "../outbox/queue.ts";
 import { cardOf, describeAnswer } from "./card.tsx";
-import { settle, subjectOf } from "./endings.ts";
+import { detailOf, settle, subjectOf } from "./endings.ts";
 import { relist } from "./listings.ts";
 import { describeApprovers, mayAnswer } from "./rule.ts";
 
@@ -19,7 +19,8 @@ export type Attempt = {
   by: Person;
   key: string;
   value?: unknown;
-  values: Record<string, unknown> /** Found in the input before it got here. */;
+  values: Record<string, unknown>;
+  /** Found in the input before it got here. */
   problems?: string[];
   via: Vote["via"];
 };
@@ -84,14 +85,14 @@ async function count(
 
   const vote: Vote = { by, title, value, fields: form.fields, at: new Date(kernel.now()).toISOString(), via };
   const votes = [...choice.votes, vote];
-  const decides = rejects || votes.length >= request.rule.needed;
-  if (decides) {
-    await settle(kernel, tx, choice, { status: "answered", ...vote, votes });
+  if (rejects || votes.length >= request.rule.needed) {
+    await settle(kernel, tx, choice, { status: "answered", votes, ...vote });
   } else {
-    await choices.save(tx, { id: choice.id, votes, answer: null, due_at: choice.due_at, settled_at: null });
-    await relist(tx, choice, { ...choice, votes });
-    await record(kernel, tx, "voted", subjectOf(choice), by, { title, value, fields: vote.fields, via });
-    await queueEdit(kernel, tx, request.where, cardOf({ ...choice, votes }));
+    const voted = { ...choice, votes };
+    await choices.save(tx, voted);
+    await relist(tx, choice, voted);
+    await record(kernel, tx, "voted", subjectOf(choice), by, detailOf(vote));
+    await queueEdit(kernel, tx, request.where, cardOf(voted));
   }
   return { outcome: "accepted" };
 }

@@ -20,12 +20,18 @@ export const subjectOf = ({ conversation, run_id, id }: ChoiceRow) => ({ convers
 /** The one way that a choice ends. The answer, its audit entry, the card and the flow's next step commit together. */
 export async function settle(kernel: Kernel, tx: Transaction, choice: ChoiceRow, answer: Answer): Promise<void> {
   const votes = answer.status === "answered" ? answer.votes : choice.votes;
-  await choices.save(tx, { id: choice.id, votes, answer, due_at: null, settled_at: kernel.now() });
-  await relist(tx, choice, { id: choice.id, request: choice.request, votes, answer });
-  const { status, by, ...detail } = { by: undefined, ...answer, votes: undefined, at: undefined };
-  await record(kernel, tx, status, subjectOf(choice), by, detail);
+  const settled = { ...choice, votes, answer, due_at: null, settled_at: kernel.now() };
+  await choices.save(tx, settled);
+  await relist(tx, choice, settled);
+  await record(kernel, tx, answer.status, subjectOf(choice), "by" in answer ? answer.by : undefined, detailOf(answer));
   await wakeRun(kernel, tx, choice.run_id);
-  if (status !== "undeliverable") await queueEdit(kernel, tx, choice.request.where, cardOf({ ...choice, answer }));
+  if (answer.status !== "undeliverable") await queueEdit(kernel, tx, choice.request.where, cardOf(settled));
+}
+
+/** What the audit trail keeps of a vote or an ending, beside who and when. */
+export function detailOf(outcome: Partial<Omit<Vote, "by">> & { reason?: string; status?: string }) {
+  const { title, value, fields, reason, via } = outcome;
+  return { title, value, fields, reason, via };
 }
 
 export type Cancellation = { by?: PersonRef; reason?: string; via?: Vote["via"] };
@@ -69,13 +75,7 @@ export async function meetDeadline(kernel: Kernel, tx: Transaction, id: string):
   const choice = await choices.lock(tx, id);
   if (!choice?.due_at || choice.due_at > now) return;
   if (choice.expires_at <= now) return settle(kernel, tx, choice, { status: "expired" });
-  await choices.save(tx, {
-    id,
-    votes: choice.votes,
-    answer: null,
-    due_at: nextDeadline(choice, now),
-    settled_at: null,
-  });
+  await choices.save(tx, { ...choice, due_at: nextDeadline(choice, now) });
   const reminder = `Reminder: ${nameOf(choice)} is still open to ${describeApprovers(choice.request)}.`;
   await queueNotice(kernel, tx, choice.request.where, reminder);
 }

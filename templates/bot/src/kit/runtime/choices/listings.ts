@@ -4,20 +4,22 @@ import * as listings from "../../store/listings.ts";
 import type { ChoiceRow, ListingRow } from "../../store/tables.ts";
 import { containerOf } from "../places.ts";
 
-type Listed = Pick<ChoiceRow, "id" | "request" | "votes" | "answer">;
-
 /** The object id where there is one, since that is what a sign-in gives. */
 export const partyOf = ({ id = "", aadObjectId }: PersonRef): string => aadObjectId?.toLowerCase() || id;
 
 /** Keeps people's lists in step with a choice that is made, changed or removed. */
-export async function relist(tx: Transaction, before: Listed | undefined, after: Listed | undefined): Promise<void> {
+export async function relist(
+  tx: Transaction,
+  before: ChoiceRow | undefined,
+  after: ChoiceRow | undefined,
+): Promise<void> {
   const [old, current] = [listingsOf(before), listingsOf(after)];
   for (const [key, listing] of old) if (!current.has(key)) await listings.remove(tx, listing);
   for (const [key, listing] of current) if (!old.has(key)) await listings.add(tx, listing);
 }
 
 /** Stored rows are found again by this, so a change to it needs a migration. */
-function listingsOf(choice: Listed | undefined): Map<string, ListingRow> {
+function listingsOf(choice: ChoiceRow | undefined): Map<string, ListingRow> {
   const found = new Map<string, ListingRow>();
   // Only Teams vouches for who someone is.
   if (choice?.request.where.channel !== "msteams") return found;

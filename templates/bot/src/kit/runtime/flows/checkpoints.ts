@@ -3,7 +3,7 @@ import type { Answer, JournalEvent, RunOutcome } from "../../store/documents.ts"
 import type { Transaction } from "../../store/index.ts";
 import * as runs from "../../store/runs.ts";
 import type { ClaimedRun } from "../../store/tables.ts";
-import { type Effect, persist, type WorkingKernel } from "../kernel.ts";
+import { type Effect, persist, retrieve, type WorkingKernel } from "../kernel.ts";
 import { advanceQueue, cancelQuestions, reportFailure } from "./lifecycle.ts";
 import { wakeRun } from "./wake.ts";
 
@@ -39,6 +39,11 @@ export class Checkpoints {
       (tx) => runs.hold(tx, { id, fence }),
       (tx) => this.#answersTo(tx, awaited),
     );
+  }
+
+  /** The answers that have come for the `awaited` choices. */
+  lookFor(awaited: string[]): Promise<Answered[]> {
+    return retrieve(this.kernel, (tx) => this.#answersTo(tx, awaited));
   }
 
   /** Lets go of the run. An answer cannot slip by: it either shows here, or finds the run waiting. */

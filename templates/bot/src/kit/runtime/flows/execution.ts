@@ -1,9 +1,12 @@
 import type { JournalEvent, Result } from "../../store/documents.ts";
+import { within } from "../deadline.ts";
 import type { Effect } from "../kernel.ts";
 import { settleMicrotasks } from "../microtasks.ts";
 import type { Answered, Checkpoints } from "./checkpoints.ts";
 import { ReplayError } from "./errors.ts";
 import type { Entry, History } from "./history.ts";
+
+const ANSWER_POLL_MS = 1000;
 
 /** Something that the flow waits for, and where its result is to come from. */
 export type Wait = {
@@ -33,6 +36,7 @@ export class Execution {
   #arrived: Array<[Pending, Result]> = [];
   readonly #openChoices = new Map<string, Pending>();
   #working = 0;
+  #isFlowsTurn = true;
   #ending: Ending | undefined;
   #fault: ReplayError | undefined;
   #wake = () => {};
@@ -49,6 +53,11 @@ export class Execution {
 
   get hasOpenChoices(): boolean {
     return this.#openChoices.size > 0;
+  }
+
+  /** Whether the code running now was woken by something other than a result, while a step is under way. */
+  get mayBeInStep(): boolean {
+    return this.#working > 0 && !this.#isFlowsTurn;
   }
 
   waitFor(wait: Wait): Promise<Result> {
@@ -81,6 +90,7 @@ export class Execution {
 
     for (;;) {
       await settleMicrotasks();
+      this.#isFlowsTurn = false;
       if (this.#fault) return this.#fail(this.#fault);
       if (this.#giveRecorded()) continue;
       const unmet = this.history.firstUnmet;
@@ -98,7 +108,7 @@ export class Execution {
       if (isIdle && this.#ending) return this.#ending;
       if (isIdle && this.hasOpenChoices) return void (await this.checkpoints.suspend([...asked]));
       if (toWork.length === 0 && this.checkpoints.isEmpty) {
-        await this.#woken();
+        await this.#nextEvent();
         continue;
       }
       const news = await this.checkpoints.save([...asked]);
@@ -108,8 +118,15 @@ export class Execution {
     }
   }
 
-  #woken(): Promise<void> {
-    return new Promise((resolve) => {
+  /** An answer does not wake a run that is running, and must not have to wait for a long step beside it. */
+  async #nextEvent(): Promise<void> {
+    if (!this.hasOpenChoices) await this.#woken();
+    else if (await within(ANSWER_POLL_MS, this.#woken(), () => true))
+      this.#receive(await this.checkpoints.lookFor([...this.#openChoices.keys()]));
+  }
+
+  #woken(): Promise<unknown> {
+    return new Promise<void>((resolve) => {
       this.#wake = resolve;
     });
   }
@@ -117,13 +134,13 @@ export class Execution {
   /** Steps that are under way are seen out, so that their results are not lost with the run. */
   async #fail(error: ReplayError): Promise<Ending> {
     while (this.#working > 0) await this.#woken();
-    for (const [{ name }, result] of this.#arrived) this.checkpoints.add({ type: "result", name, result });
+    for (const [pending, result] of this.#arrived) this.checkpoints.add(eventOf(pending, result));
     return { error };
   }
 
   #giveRecorded(): boolean {
     const next = this.#recorded.sort((one, other) => (other.recorded?.order ?? 0) - (one.recorded?.order ?? 0)).pop();
-    if (next?.recorded?.result) next.give(next.recorded.result);
+    if (next?.recorded?.result) this.#give(next, next.recorded.result);
     return next !== undefined;
   }
 
@@ -131,9 +148,14 @@ export class Execution {
     const [pending, result] = this.#arrived.shift() ?? [];
     if (!pending || !result) return false;
     this.isLive = true;
-    this.checkpoints.add({ type: "result", name: pending.name, result });
-    pending.give(result);
+    this.checkpoints.add(eventOf(pending, result));
+    this.#give(pending, result);
     return true;
+  }
+
+  #give(pending: Pending, result: Result): void {
+    this.#isFlowsTurn = true;
+    pending.give(result);
   }
 
   /** Adds the choices that an earlier pass asked to `asked`, and returns the waits that have work to do. */
@@ -165,3 +187,6 @@ export class Execution {
     });
   }
 }
+
+const eventOf = ({ name, choice }: Wait, result: Result): JournalEvent =>
+  choice ? { type: "answered", name } : { type: "result", name, result };

@@ -1,4 +1,5 @@
 import type { JournalEvent, Result } from "../../store/documents.ts";
+import type { Answered } from "./checkpoints.ts";
 import { ReplayError } from "./errors.ts";
 
 type EffectEvent = Extract<JournalEvent, { type: "effect" }>;
@@ -17,7 +18,8 @@ export class History {
   readonly #unmatchedPosts = new Set<EffectEvent>();
   readonly #standIns: string[] = [];
 
-  constructor(events: JournalEvent[]) {
+  constructor(events: JournalEvent[], answers: Answered[]) {
+    const answerTo = new Map(answers.map(({ id, answer }) => [id, answer]));
     for (const [order, event] of events.entries()) {
       if (event.type === "effect") {
         if (event.kind === "post") this.#unmatchedPosts.add(event);
@@ -28,11 +30,10 @@ export class History {
         this.#entries.set(event.name, { event, order, starts: (entry?.starts ?? 0) + 1 });
         this.#unmet.add(event.name);
       } else if (entry) {
-        Object.assign(entry, {
-          order,
-          retry: event.type === "retry",
-          result: "result" in event ? event.result : undefined,
-        });
+        entry.order = order;
+        entry.retry = event.type === "retry";
+        if (entry.event.type === "choice") entry.result = { value: answerTo.get(entry.event.id) };
+        else entry.result = "result" in event ? event.result : undefined;
       }
     }
     for (const event of events.toReversed()) {

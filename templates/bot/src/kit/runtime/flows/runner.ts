@@ -29,7 +29,10 @@ export async function executeRun(kernel: ConnectedKernel, bot: Bot, run: Claimed
         kernel,
         async (tx) => [await runs.readJournal(tx, { id }), await choices.answersOfRun(tx, { id })] as const,
       );
-  const history = new History(pages.flatMap((page) => page.events));
+  const history = new History(
+    pages.flatMap((page) => page.events),
+    answers,
+  );
   const checkpoints = new Checkpoints(kernel, run, pages.length);
   const execution = new Execution(history, checkpoints);
   const scope = new FlowScope(kernel, bot, run, history, execution, pass.scrutiny);

@@ -103,11 +103,14 @@ export class FlowScope implements Scope {
         return this.execution.halt(new ReplayError(`"${name}" is no longer the same question: ${difference}.`));
       wait = entry.result ? { name, recorded: entry } : { name, choice: id };
     }
-    return asStored(((await this.execution.waitFor(wait)) as { value: Answer }).value) as Answer;
+    return ((await this.execution.waitFor(wait)) as { value: Answer }).value;
   }
 
   #meet(type: "step" | "choice", name: string) {
     if (this.#insideStep) throw new Error(`Move "${name}" out of the step "${this.#insideStep}": a step cannot wait.`);
+    // Past a step's first `await` this is a guess, which is good enough to fail a test but not a real run.
+    if (type === "choice" && this.scrutiny !== "lenient" && this.execution.mayBeInStep)
+      throw new Error(`Ask "${name}" outside any step, and straight after a result: a step cannot wait.`);
     try {
       return this.history.meet(type, name);
     } catch (error) {

@@ -25,7 +25,7 @@ export class Courier {
   deliver(conversation: string): void {
     const line = this.#lines.get(conversation);
     if (line) line.grown = true;
-    else this.tasks.start(conversation, () => this.#serve(conversation));
+    else this.tasks.start(conversation, this.#serve(conversation));
   }
 
   async #serve(conversation: string): Promise<void> {

@@ -3,7 +3,7 @@ import * as lines from "../../store/lines.ts";
 import * as runs from "../../store/runs.ts";
 import { meetDeadline } from "../choices/endings.ts";
 import { wakeRun } from "../flows/wake.ts";
-import type { WorkingKernel } from "../kernel.ts";
+import type { Effect, WorkingKernel } from "../kernel.ts";
 
 const BATCH = 100;
 /** Few enough to leave PostgreSQL's pool to the clicks. */
@@ -24,22 +24,13 @@ export async function takeDueWork(kernel: WorkingKernel, room: number): Promise<
   }));
   for (const { id } of claimed) worker.deliver(id);
 
-  const jobs = [
-    ...ready.map(
-      ({ id }) =>
-        () =>
-          db.transaction((tx) => wakeRun(kernel, tx, id)),
-    ),
-    ...deadlines.map(
-      ({ id }) =>
-        () =>
-          db.transaction((tx) => meetDeadline(kernel, tx, id)),
-    ),
-  ];
+  const jobs: Effect[] = [];
+  for (const { id } of ready) jobs.push((tx) => wakeRun(kernel, tx, id));
+  for (const { id } of deadlines) jobs.push((tx) => meetDeadline(kernel, tx, id));
   let hasFailed = false;
   const workThrough = async () => {
     for (let job = jobs.shift(); job; job = jobs.shift()) {
-      await job().catch((err) => {
+      await db.transaction(job).catch((err) => {
         hasFailed = true;
         log.error({ err }, "due work failed");
       });

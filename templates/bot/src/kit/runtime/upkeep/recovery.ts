@@ -28,7 +28,7 @@ export class Recovery {
 
   async run(): Promise<void> {
     const { db, worker, log } = this.kernel;
-    const { claims, living } = await db.transaction(async (tx) => {
+    const { claims, living } = await db.read(async (tx) => {
       const claims = [];
       for (const { list, free } of this.#kinds)
         for (const row of await list(tx, {})) claims.push({ ...(row as Claim), free });
