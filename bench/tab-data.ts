@@ -107,11 +107,11 @@ async function asOneScript(db: Database, work: (tx: Transaction) => Promise<unkn
   const statements: string[] = [];
   const literal = (value: unknown) => (typeof value === "string" ? `'${value.replaceAll("'", "''")}'` : String(value));
   await db.transaction(async (tx) => {
-    const change: Transaction["change"] = async ({ sql }, values) => {
+    const row: Transaction["row"] = async ({ sql }, values) => {
       statements.push(sql.replace(/\$(\d+)/g, (_, position) => literal(values[position - 1])));
-      return 1;
+      return undefined;
     };
-    await work({ ...tx, change });
+    await work({ ...tx, row });
     await tx.script(statements.join(";"));
   });
 }

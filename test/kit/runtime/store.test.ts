@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { defineBot } from "#kit";
 import { migrate, openDatabase, SCHEMA_VERSION, schemaVersionOf } from "#kit/store/index.ts";
+import { queryOne } from "#kit/store/query.ts";
 import * as state from "#kit/store/state.ts";
 import { start } from "../../support/teams.tsx";
 
@@ -44,4 +45,13 @@ test("migrating again changes nothing, and a newer schema is refused", async () 
 
   await expect(migrate(db)).rejects.toThrow("Run the newer build");
   await db.close();
+});
+
+test("a statement that has failed runs with its new values the next time", async () => {
+  const { db } = (await start(defineBot())).app.runtime.kernel;
+  const record = queryOne((db, row) => db.insertInto("schema_version").values(row).returning("version"));
+
+  await expect(db.transaction((tx) => record(tx, { version: SCHEMA_VERSION }))).rejects.toThrow(/unique/i);
+
+  expect(await db.transaction((tx) => record(tx, { version: 99 }))).toEqual({ version: 99 });
 });

@@ -1,8 +1,8 @@
 import type { Transaction } from "./database.ts";
-import { change, query, queryOne } from "./query.ts";
+import { command, query, queryOne } from "./query.ts";
 import type { ChoiceRow } from "./tables.ts";
 
-export const add = change((db, choice: ChoiceRow) => db.insertInto("choices").values(choice));
+export const add = command((db, choice: ChoiceRow) => db.insertInto("choices").values(choice));
 
 export const find = queryOne((db, { id }: { id: string }) => db.selectFrom("choices").selectAll().where("id", "=", id));
 
@@ -12,7 +12,7 @@ export async function lock(tx: Transaction, id: string): Promise<ChoiceRow | und
   return find(tx, { id });
 }
 
-export const save = change((db, { id, votes, answer, due_at, settled_at }: ChoiceRow) =>
+export const save = command((db, { id, votes, answer, due_at, settled_at }: ChoiceRow) =>
   db.updateTable("choices").set({ votes, answer, due_at, settled_at }).where("id", "=", id),
 );
 

@@ -1,4 +1,4 @@
-import { change, query, queryOne } from "./query.ts";
+import { change, command, query, queryOne } from "./query.ts";
 import type { ConversationRow } from "./tables.ts";
 
 /** Changes nothing if another tenant has a conversation of this id. */
@@ -14,7 +14,7 @@ export const remember = change((db, row: ConversationRow) =>
     ),
 );
 
-export const addIfUnknown = change((db, row: ConversationRow) =>
+export const addIfUnknown = command((db, row: ConversationRow) =>
   db
     .insertInto("conversations")
     .values(row)

@@ -1,8 +1,8 @@
-import { change, query } from "./query.ts";
+import { command, query } from "./query.ts";
 import type { AuditRow, MessageRow } from "./tables.ts";
 
 /** The one change that the audit table's triggers allow. */
-export const rewriteAudit = change(
+export const rewriteAudit = command(
   (db, { seq, ...row }: Pick<AuditRow, "actor" | "detail" | "conversation"> & { seq: number; erased_at: number }) =>
     db.updateTable("audit").set(row).where("seq", "=", seq),
 );
@@ -21,11 +21,11 @@ export const statePage = query((db, { holder, name }: { holder: string; name: st
     .limit(200),
 );
 
-export const removeMessagesIn = change((db, { id }: { id: string }) =>
+export const removeMessagesIn = command((db, { id }: { id: string }) =>
   db.deleteFrom("messages").where("conversation", "=", id),
 );
 
-export const removeConversation = change((db, { id }: { id: string }) =>
+export const removeConversation = command((db, { id }: { id: string }) =>
   db.deleteFrom("conversations").where("id", "=", id),
 );
 
@@ -44,6 +44,6 @@ export const controlsPage = query((db, { after }: { after: string }) =>
     .limit(200),
 );
 
-export const rewriteControls = change((db, { id, controls }: Pick<MessageRow, "id" | "controls">) =>
+export const rewriteControls = command((db, { id, controls }: Pick<MessageRow, "id" | "controls">) =>
   db.updateTable("messages").set({ controls }).where("id", "=", id),
 );

@@ -1,7 +1,7 @@
-import { change, query, queryOne } from "./query.ts";
+import { change, command, query, queryOne } from "./query.ts";
 import type { HandlerRow } from "./tables.ts";
 
-export const add = change((db, handler: Omit<HandlerRow, "commits">) =>
+export const add = command((db, handler: Omit<HandlerRow, "commits">) =>
   db.insertInto("handlers").values({ ...handler, commits: 0 }),
 );
 

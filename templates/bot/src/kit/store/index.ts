@@ -1,6 +1,6 @@
 import type { Database, Transaction } from "./database.ts";
 import { migrations } from "./migrations.ts";
-import { change, queryOne } from "./query.ts";
+import { command, queryOne } from "./query.ts";
 
 export { type Database, DatabaseUnavailableError, type Transaction } from "./database.ts";
 
@@ -47,4 +47,4 @@ async function lockedVersion(tx: Transaction): Promise<number> {
 const latestVersion = queryOne((db, _: object) =>
   db.selectFrom("schema_version").select("version").orderBy("version", "desc").limit(1),
 );
-const recordVersion = change((db, row: { version: number }) => db.insertInto("schema_version").values(row));
+const recordVersion = command((db, row: { version: number }) => db.insertInto("schema_version").values(row));

@@ -1,6 +1,6 @@
-import { change, query } from "./query.ts";
+import { command, query } from "./query.ts";
 
-export const beat = change((db, instance: { id: string; pid: number }) =>
+export const beat = command((db, instance: { id: string; pid: number }) =>
   db
     .insertInto("instances")
     .values({ ...instance, beats: 0 })
@@ -9,4 +9,4 @@ export const beat = change((db, instance: { id: string; pid: number }) =>
 
 export const all = query((db, _: object) => db.selectFrom("instances").selectAll());
 
-export const remove = change((db, { id }: { id: string }) => db.deleteFrom("instances").where("id", "=", id));
+export const remove = command((db, { id }: { id: string }) => db.deleteFrom("instances").where("id", "=", id));

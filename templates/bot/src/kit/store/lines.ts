@@ -1,5 +1,5 @@
 import type { Transaction } from "./database.ts";
-import { change, query } from "./query.ts";
+import { change, command, query } from "./query.ts";
 import type { LineRow } from "./tables.ts";
 
 type Owned = { id: string; owner: string };
@@ -8,7 +8,7 @@ type Owned = { id: string; owner: string };
 export const lock = (tx: Transaction, id: string): Promise<void> => tx.lock(`line:${id}`);
 
 /** Makes `owner` the sender unless there is one. */
-export const join = change((db, line: Pick<LineRow, "id" | "owner">) =>
+export const join = command((db, line: Pick<LineRow, "id" | "owner">) =>
   db
     .insertInto("lines")
     .values({ ...line, due_at: 0, paused_until: 0 })

@@ -1,9 +1,9 @@
-import { change } from "./query.ts";
+import { command } from "./query.ts";
 import type { ListingRow } from "./tables.ts";
 
-export const add = change((db, listing: ListingRow) => db.insertInto("listings").values(listing));
+export const add = command((db, listing: ListingRow) => db.insertInto("listings").values(listing));
 
-export const remove = change((db, { list, tenant, party, choice_id }: ListingRow) =>
+export const remove = command((db, { list, tenant, party, choice_id }: ListingRow) =>
   db
     .deleteFrom("listings")
     .where("list", "=", list)

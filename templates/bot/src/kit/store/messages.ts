@@ -1,5 +1,5 @@
 import { type Kysely, sql } from "kysely";
-import { change, queryOne } from "./query.ts";
+import { change, command, queryOne } from "./query.ts";
 import type { MessageRow, Tables } from "./tables.ts";
 
 type Content = Pick<MessageRow, "id" | "conversation" | "body" | "controls" | "updated_at">;
@@ -10,7 +10,7 @@ const unsentIn = (db: Kysely<Tables>, conversation: string) =>
 const endOfLine = (db: Kysely<Tables>, conversation: string) =>
   unsentIn(db, conversation).where("due_at", "=", 0).select(sql<number>`coalesce(max(position), 0) + 1`.as("next"));
 
-export const add = change((db, message: Content & Pick<MessageRow, "run_id" | "activity_id">) =>
+export const add = command((db, message: Content & Pick<MessageRow, "run_id" | "activity_id">) =>
   db
     .insertInto("messages")
     .values({
@@ -26,7 +26,7 @@ export const add = change((db, message: Content & Pick<MessageRow, "run_id" | "a
 );
 
 /** A message that has not been posted yet keeps its place in line. */
-export const revise = change((db, { id, conversation, ...content }: Content) =>
+export const revise = command((db, { id, conversation, ...content }: Content) =>
   db
     .updateTable("messages")
     .set((eb) => ({
@@ -80,7 +80,7 @@ export const nextToSend = queryOne((db, { conversation }: { conversation: string
 );
 
 /** If the message was revised while it was on its way, it stays in line. */
-export const markDone = change(
+export const markDone = command(
   (db, { id, revision, activity_id }: Pick<MessageRow, "id" | "revision" | "activity_id">) =>
     db
       .updateTable("messages")
@@ -104,13 +104,13 @@ export const adopt = change((db, { id, activity_id }: Pick<MessageRow, "id" | "a
     .where("uncertain", "=", 0),
 );
 
-export const markFailed = change(
+export const markFailed = command(
   (db, { id, ...failure }: Pick<MessageRow, "id" | "failures" | "server_errors" | "due_at">) =>
     db.updateTable("messages").set(failure).where("id", "=", id).where("due_at", "is not", null),
 );
 
-export const markUncertain = change((db, { id }: { id: string }) =>
+export const markUncertain = command((db, { id }: { id: string }) =>
   db.updateTable("messages").set({ uncertain: 1 }).where("id", "=", id).where("activity_id", "is", null),
 );
 
-export const remove = change((db, { id }: { id: string }) => db.deleteFrom("messages").where("id", "=", id));
+export const remove = command((db, { id }: { id: string }) => db.deleteFrom("messages").where("id", "=", id));

@@ -1,8 +1,8 @@
 import type { Transaction } from "./database.ts";
-import { change, queryOne } from "./query.ts";
+import { command, queryOne } from "./query.ts";
 import type { Tables } from "./tables.ts";
 
-export const add = change((db, row: Tables["parked"]) =>
+export const add = command((db, row: Tables["parked"]) =>
   db
     .insertInto("parked")
     .values(row)
@@ -24,8 +24,8 @@ export async function lock(tx: Transaction, id: string, conversation: string, no
   return (await find(tx, { id, conversation, now }))?.held;
 }
 
-export const remove = change((db, { id }: { id: string }) => db.deleteFrom("parked").where("id", "=", id));
+export const remove = command((db, { id }: { id: string }) => db.deleteFrom("parked").where("id", "=", id));
 
-export const removeExpired = change((db, { now }: { now: number }) =>
+export const removeExpired = command((db, { now }: { now: number }) =>
   db.deleteFrom("parked").where("expires_at", "<=", now),
 );

@@ -52,7 +52,11 @@ export const query = <Args extends object, Result>(build: Build<Args, Result>) =
 export const queryOne = <Args extends object, Result>(build: Build<Args, Result>) =>
   compileOnce(build, "row") as Query<Args, Result | undefined>;
 
-/** A `query` that writes, and resolves with how many rows it changed. */
+/** A `query` that only writes. */
+export const command = <Args extends object>(build: Build<Args, unknown>) =>
+  compileOnce(build, "row") as Query<Args, void>;
+
+/** A `command` that resolves with how many rows it changed, which costs SQLite's driver a third more. */
 export const change = <Args extends object>(build: Build<Args, unknown>) =>
   compileOnce(build, "change") as Query<Args, number>;
 

@@ -1,4 +1,4 @@
-import { change, query } from "./query.ts";
+import { command, query } from "./query.ts";
 
 /** `after` and `until` bound the ids, which sort by time, so that a sweep reads only old rows, and each once. */
 export type Range = { before: number; after: string; until: string };
@@ -18,9 +18,9 @@ export const finishedRuns = query((db, { before, after, until }: Range) =>
 );
 
 export const RUN_PARTS = [
-  change((db, { id }: { id: string }) => db.deleteFrom("journal").where("run_id", "=", id)),
-  change((db, { id }: { id: string }) => db.deleteFrom("choices").where("run_id", "=", id)),
-  change((db, { id }: { id: string }) => db.deleteFrom("runs").where("id", "=", id)),
+  command((db, { id }: { id: string }) => db.deleteFrom("journal").where("run_id", "=", id)),
+  command((db, { id }: { id: string }) => db.deleteFrom("choices").where("run_id", "=", id)),
+  command((db, { id }: { id: string }) => db.deleteFrom("runs").where("id", "=", id)),
 ];
 
 /** Keeps what is unsent, what has working action buttons, and what a run may still edit. */
@@ -42,4 +42,4 @@ export const oldReceipts = query((db, { before, after }: Range) =>
   db.selectFrom("receipts").select("id").where("id", ">", after).where("at", "<", before).orderBy("id").limit(BATCH),
 );
 
-export const removeReceipt = change((db, { id }: { id: string }) => db.deleteFrom("receipts").where("id", "=", id));
+export const removeReceipt = command((db, { id }: { id: string }) => db.deleteFrom("receipts").where("id", "=", id));

@@ -1,6 +1,6 @@
 import type { Kysely } from "kysely";
 import type { JournalEvent } from "./documents.ts";
-import { change, query, queryOne } from "./query.ts";
+import { change, command, query, queryOne } from "./query.ts";
 import type { RunRow, Tables } from "./tables.ts";
 
 type Claim = Pick<RunRow, "id" | "owner" | "fence">;
@@ -89,7 +89,7 @@ export const inHand = query((db, _: object) =>
   db.selectFrom("runs").select(["id", "owner"]).where("status", "=", "running").where("owner", "is not", null),
 );
 
-export const release = change((db, { id, owner }: { id: string; owner: string }) =>
+export const release = command((db, { id, owner }: { id: string; owner: string }) =>
   db.updateTable("runs").set({ owner: null, fence: null }).where("id", "=", id).where("owner", "=", owner),
 );
 

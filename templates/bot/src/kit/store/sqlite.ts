@@ -40,8 +40,14 @@ export async function openSqlite(path: string): Promise<Database> {
     },
     async row(statement, values) {
       const { compiled, read } = prepare(statement);
-      const cells = compiled.get(values) as unknown[] | undefined;
-      return cells && read(cells);
+      try {
+        const cells = compiled.get(values) as unknown[] | undefined;
+        return cells && read(cells);
+      } catch (error) {
+        // libsql does not reset after a failed `get`, and would run the statement with these same values next time.
+        prepared.delete(statement);
+        throw error;
+      }
     },
     change: async (statement, values) => prepare(statement).compiled.run(values).changes,
     script: async (sql) => void connection.exec(sql),

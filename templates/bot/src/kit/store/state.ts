@@ -1,4 +1,4 @@
-import { change, queryOne } from "./query.ts";
+import { command, queryOne } from "./query.ts";
 
 type Key = { holder: string; name: string };
 
@@ -6,7 +6,7 @@ export const read = queryOne((db, { holder, name }: Key) =>
   db.selectFrom("state").select("stored").where("holder", "=", holder).where("name", "=", name),
 );
 
-export const write = change((db, row: Key & { stored: { value: unknown } }) =>
+export const write = command((db, row: Key & { stored: { value: unknown } }) =>
   db
     .insertInto("state")
     .values(row)
@@ -15,6 +15,6 @@ export const write = change((db, row: Key & { stored: { value: unknown } }) =>
     ),
 );
 
-export const remove = change((db, { holder, name }: Key) =>
+export const remove = command((db, { holder, name }: Key) =>
   db.deleteFrom("state").where("holder", "=", holder).where("name", "=", name),
 );

@@ -8,6 +8,7 @@ import { advanceQueue, cancelQuestions, reportFailure } from "./lifecycle.ts";
 import { wakeRun } from "./wake.ts";
 
 export type Answered = { id: string; answer: Answer | null };
+type Guard = (tx: Transaction) => Promise<number>;
 
 /**
  * Collects what a flow does, and commits it in one piece with the journal entries that say it was done. A commit
@@ -73,12 +74,12 @@ export class Checkpoints {
     });
   }
 
-  #finishAs(status: "completed" | "failed", outcome: RunOutcome): Effect {
+  #finishAs(status: "completed" | "failed", outcome: RunOutcome): Guard {
     const { id, fence } = this.run;
     return (tx) => runs.finish(tx, { id, fence, status, outcome, finished_at: this.kernel.now() });
   }
 
-  #commit<T>(isStillOurs: Effect, last: (tx: Transaction) => Promise<T>): Promise<T | undefined> {
+  #commit<T>(isStillOurs: Guard, last: (tx: Transaction) => Promise<T>): Promise<T | undefined> {
     const effects = this.#effects.splice(0);
     const events = this.#events.splice(0);
     const page = events.length > 0 && { run_id: this.run.id, position: this.position++, events };

@@ -42,7 +42,7 @@ export class HandlerScope implements Scope {
   }
 
   /** Whether the next commit may be made: not if its answer was merely lost, nor once the handler was given up on. */
-  #nextGuard(): (tx: Transaction) => Promise<unknown> {
+  #nextGuard(): (tx: Transaction) => Promise<number | boolean> {
     const id = this.key;
     const commits = ++this.#commits;
     if (this.#state === "open") return (tx) => handlers.advance(tx, { id, commits });
