@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { serve } from "#kit";
+import { serve } from "#kit/server/serve.ts";
 import { user } from "#kit/testing";
 import { TestConnector } from "#kit/testing/connector.ts";
 import { TENANT_ID } from "#kit/testing/people.ts";

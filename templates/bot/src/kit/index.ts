@@ -16,6 +16,5 @@ export { defineState } from "./runtime/state.ts";
 export type { MessageRef, Thread } from "./runtime/thread.ts";
 export { person } from "./schemas.ts";
 export { exitWith, run } from "./server/process.ts";
-export { serve } from "./server/serve.ts";
 export { loadEnv, readEnv, readSettings } from "./settings/index.ts";
 export type { Answer, Vote } from "./store/documents.ts";

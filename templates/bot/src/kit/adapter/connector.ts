@@ -20,15 +20,20 @@ export class Connector implements Transport {
   /** `token` is absent when the bot has no credentials. */
   constructor(private readonly token?: () => Promise<string>) {}
 
-  async post(to: Conversation, activity: object | string): Promise<string | undefined> {
+  async post(to: Conversation, activityJson: string): Promise<string | undefined> {
     const id = await this.#idOf(to);
-    const answer = await this.#call(to, "POST", `/${encodeURIComponent(id)}/activities`, addressed(activity, to, id));
+    const answer = await this.#call(
+      to,
+      "POST",
+      `/${encodeURIComponent(id)}/activities`,
+      addressed(activityJson, to, id),
+    );
     return typeof answer.id === "string" ? answer.id : undefined;
   }
 
-  async update(to: Conversation, activityId: string, activity: object | string): Promise<void> {
+  async update(to: Conversation, activityId: string, activityJson: string): Promise<void> {
     const id = homeOf({ ...to, id: await this.#idOf(to) }, activityId);
-    await this.#call(to, "PUT", pathOf(id, activityId), addressed(activity, to, id, activityId));
+    await this.#call(to, "PUT", pathOf(id, activityId), addressed(activityJson, to, id, activityId));
   }
 
   async delete(to: Conversation, activityId: string): Promise<void> {
@@ -102,9 +107,9 @@ const pathOf = (id: string, activityId: string) =>
   `/${encodeURIComponent(id)}/activities/${encodeURIComponent(activityId)}`;
 
 /** Joins two JSON objects as text, which spares each stored message a trip through the parser. */
-function addressed(activity: object | string, to: Conversation, conversationId: string, id?: string): string {
+function addressed(activityJson: string, to: Conversation, conversationId: string, id?: string): string {
   const address = JSON.stringify({ id, from: (to.route as Route).bot, conversation: { id: conversationId } });
-  return `${address.slice(0, -1)},${(typeof activity === "string" ? activity : JSON.stringify(activity)).slice(1)}`;
+  return `${address.slice(0, -1)},${activityJson.slice(1)}`;
 }
 
 /** Gateways answer in HTML, and some calls with nothing. */

@@ -1,6 +1,6 @@
 import type { PersonRef } from "../model.ts";
 import type { FlowContext } from "../runtime/flows/define.ts";
-import type { ConnectedKernel } from "../runtime/outbox/transport.ts";
+import type { ConnectedKernel } from "../runtime/kernel.ts";
 import type { AgentOptions } from "./index.ts";
 import type { TurnInput } from "./names.ts";
 import type { Reply } from "./reply/reply.ts";

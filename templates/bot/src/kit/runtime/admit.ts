@@ -9,8 +9,8 @@ import { receiveConsent } from "./files/outgoing.ts";
 import type { Handler } from "./handlers/context.ts";
 import type { Incoming } from "./incoming.ts";
 import { cancelRequestsOf, changesInstall } from "./installation.ts";
+import type { ConnectedKernel } from "./kernel.ts";
 import { queueNotice } from "./outbox/queue.ts";
-import type { ConnectedKernel } from "./outbox/transport.ts";
 
 /** What follows once an activity has been committed. */
 export type Admission = {

@@ -1,11 +1,9 @@
-import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { bindButtons, type CardNode, fieldsOf } from "../renderer/index.ts";
 import type { Controls, OfferedButton } from "../store/documents.ts";
+import { digestOf } from "./digest.ts";
 
 const BUTTON_ID = /^ck:([0-9a-f]{48}):([\w-]{1,16})$/;
-
-export const digestOf = (value: unknown): string => hash("sha256", JSON.stringify(value), "base64url").slice(0, 16);
 
 /**
  * Gives each button with an action an id, and with `isQuestion` every other submit button too. The id is the

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { type Database, DatabaseUnavailableError, type Transaction } from "../store/index.ts";
 import type { ClaimedRun } from "../store/tables.ts";
+import type { Transport } from "./outbox/transport.ts";
 
 /** What every part of the runtime works with. */
 export interface Kernel {
@@ -22,6 +23,13 @@ export interface Worker {
 }
 
 export type WorkingKernel = Kernel & { readonly worker: Worker };
+
+/** The kernel of a process that can reach chats, which the operator command cannot. */
+export type ConnectedKernel = WorkingKernel & {
+  readonly transport: Transport;
+  /** For parts above the runtime that have settings of their own. */
+  readonly env: Readonly<Record<string, string | undefined>>;
+};
 
 /** A change to the store that is committed together with whatever caused it. */
 export type Effect = (tx: Transaction) => Promise<unknown>;

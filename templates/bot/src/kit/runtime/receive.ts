@@ -6,7 +6,7 @@ import * as receipts from "../store/receipts.ts";
 import { type Admission, admit } from "./admit.ts";
 import type { Bot } from "./bot.ts";
 import type { Incoming } from "./incoming.ts";
-import type { ConnectedKernel } from "./outbox/transport.ts";
+import type { ConnectedKernel } from "./kernel.ts";
 import { containerOf, rowOf } from "./places.ts";
 import { overloaded, RefusedError } from "./refused.ts";
 

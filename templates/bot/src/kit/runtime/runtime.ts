@@ -7,9 +7,9 @@ import { executeRun } from "./flows/runner.ts";
 import { type Handled, runHandler } from "./handlers/run.ts";
 import { outsideScope } from "./handlers/scope.ts";
 import type { Incoming } from "./incoming.ts";
+import type { ConnectedKernel } from "./kernel.ts";
 import { Courier } from "./outbox/courier.ts";
 import { InlineReplies } from "./outbox/inline.ts";
-import type { ConnectedKernel } from "./outbox/transport.ts";
 import { receive } from "./receive.ts";
 import { overloaded } from "./refused.ts";
 import { Tasks } from "./tasks.ts";
@@ -94,12 +94,15 @@ export class Runtime {
     if (incoming.kind === "typing" && !bot.handlerOf(incoming)) return {};
     if (this.#isDraining || this.#tasks.count >= this.options.maxConcurrent) throw overloaded();
     const storing = kernel.db.transaction((tx) => receive(kernel, bot, tx, incoming));
-    const stored: typeof storing = storing.finally(() => this.#arriving.delete(stored));
-    this.#arriving.add(stored);
-    const { handler, reply, handlerReplies } = await stored;
-    const handled =
-      handler && this.#start(incoming.key, incoming.conversation, runHandler(kernel, bot, incoming, handler));
-    return handled && handlerReplies ? handled : { reply };
+    this.#arriving.add(storing);
+    try {
+      const { handler, reply, handlerReplies } = await storing;
+      const handled =
+        handler && this.#start(incoming.key, incoming.conversation, runHandler(kernel, bot, incoming, handler));
+      return handled && handlerReplies ? handled : { reply };
+    } finally {
+      this.#arriving.delete(storing);
+    }
   }
 
   #start<T>(key: string, conversation: Conversation, work: Promise<T>): Promise<T> {

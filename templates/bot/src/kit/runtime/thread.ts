@@ -10,10 +10,10 @@ import { bindControls } from "./controls.ts";
 import { type FileOffer, imageMessage, offerFile } from "./files/outgoing.ts";
 import { type Flow, storableInput } from "./flows/define.ts";
 import { cancelQuestions, startRun, stopRun } from "./flows/lifecycle.ts";
-import type { Effect } from "./kernel.ts";
+import type { ConnectedKernel, Effect } from "./kernel.ts";
 import { compose, type PostOptions } from "./outbox/compose.ts";
 import { type Outgoing, queueEditOfOwn, queuePost } from "./outbox/queue.ts";
-import type { ConnectedKernel, FileContent } from "./outbox/transport.ts";
+import type { FileContent } from "./outbox/transport.ts";
 import { conversationNear, personalChatOf } from "./places.ts";
 
 /** Whose thread it is: a handler's, a flow's or that of code outside any turn. Each commits in its own way. */

@@ -23,7 +23,11 @@ export function createRoutes(settings: Settings, adapter: Adapter, runtime: Runt
     if (reason) throw new HTTPException(403, { message: reason });
     if (inFlight >= settings.maxConcurrent) throw overloaded();
     inFlight++;
-    await next().finally(() => inFlight--);
+    try {
+      await next();
+    } finally {
+      inFlight--;
+    }
   });
 
   routes.post("/api/messages", async (c) => {

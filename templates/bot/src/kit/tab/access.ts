@@ -1,6 +1,6 @@
 import { type Conversation, type Person, samePerson } from "../model.ts";
 import { mayAnswer } from "../runtime/choices/rule.ts";
-import type { ConnectedKernel } from "../runtime/outbox/transport.ts";
+import type { ConnectedKernel } from "../runtime/kernel.ts";
 import type { ChoiceRow } from "../store/tables.ts";
 import { isMember, type Members, type Membership } from "./members.ts";
 import type { Viewer } from "./shared.ts";

@@ -3,7 +3,7 @@ import { Hono } from "hono";
 import { compress } from "hono/compress";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
-import type { ConnectedKernel } from "../runtime/outbox/transport.ts";
+import type { ConnectedKernel } from "../runtime/kernel.ts";
 import { jsonBodyOf, type RequestContext, type Routes } from "../server/http.ts";
 import type { Settings } from "../settings/index.ts";
 import type { Tab } from "./access.ts";

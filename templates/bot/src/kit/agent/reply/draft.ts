@@ -2,8 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Conversation } from "../../model.ts";
 import type { OutboundMessage } from "../../renderer/index.ts";
 import { capabilitiesOf } from "../../runtime/channels.ts";
+import type { ConnectedKernel } from "../../runtime/kernel.ts";
 import { mayHaveArrived, retryDelay } from "../../runtime/outbox/retry.ts";
-import { type ConnectedKernel, DeliveryError } from "../../runtime/outbox/transport.ts";
+import { DeliveryError } from "../../runtime/outbox/transport.ts";
 import { closeMarkup, settledPart } from "./markup.ts";
 import { answerMessages, safeMarkdown } from "./message.ts";
 import { streamEnd, streamUpdate, wasCompleted, wasStopped } from "./stream.ts";
@@ -64,14 +65,16 @@ export class Draft {
     for (let tries = 0; this.isStream && tries < MOST_ENDINGS; tries++) {
       await this.#ready();
       const error = await this.#request(PACE_MS.stream, () =>
-        kernel.transport.post(to, streamEnd(message, activityId)),
+        kernel.transport.post(to, JSON.stringify(streamEnd(message, activityId))),
       );
       if (!error || this.isStopped || ((isRepeat || tries > 0) && wasCompleted(error))) return undefined;
       this.isStream = isPassing(error);
     }
     if (!capabilitiesOf(to).updates) return {};
     await this.#ready(this.mode === "edit" ? PACE_MS.edit - PACE_MS.stream : 0);
-    const error = await this.#request(PACE_MS.stream, () => kernel.transport.update(to, activityId, message));
+    const error = await this.#request(PACE_MS.stream, () =>
+      kernel.transport.update(to, activityId, JSON.stringify(message)),
+    );
     if (!error) return undefined;
     if (isPassing(error)) return { activityId };
     await this.#request(0, () => kernel.transport.delete(to, activityId));
@@ -97,12 +100,12 @@ export class Draft {
     this.#edited = message.text;
     const unrated = { ...message, channelData: undefined };
     return this.#request(PACE_MS.edit, () =>
-      activityId ? kernel.transport.update(to, activityId, unrated) : this.#post(unrated),
+      activityId ? kernel.transport.update(to, activityId, JSON.stringify(unrated)) : this.#post(unrated),
     );
   }
 
   async #post(activity: object): Promise<void> {
-    const id = await this.kernel.transport.post(this.to, activity);
+    const id = await this.kernel.transport.post(this.to, JSON.stringify(activity));
     this.activityId ??= id;
     this.isStream = this.mode === "stream";
     if (!this.activityId) this.mode = "whole";

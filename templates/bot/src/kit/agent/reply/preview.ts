@@ -3,7 +3,8 @@ import type { Conversation } from "../../model.ts";
 import { clip } from "../../renderer/text/clip.ts";
 import { inert } from "../../renderer/text/literal.ts";
 import { capabilitiesOf } from "../../runtime/channels.ts";
-import type { ConnectedKernel } from "../../runtime/outbox/transport.ts";
+import type { ConnectedKernel } from "../../runtime/kernel.ts";
+import { TYPING } from "../../runtime/outbox/transport.ts";
 import { Draft } from "./draft.ts";
 import { STREAMED_LENGTH } from "./message.ts";
 import { Pacer } from "./pacer.ts";
@@ -113,7 +114,7 @@ export class Preview {
     while (!ended.aborted && !kernel.worker.stopped.aborted && !this.draft.isStopped) {
       // A stream shows life by itself.
       const isStreaming = this.draft.mode === "stream" && this.draft.isStream;
-      if (!isStreaming) await kernel.transport.post(to, { type: "typing" }).catch(() => {});
+      if (!isStreaming) await kernel.transport.post(to, TYPING).catch(() => {});
       await sleep(TYPING_EVERY_MS, undefined, { signal: ended, ref: false }).catch(() => {});
     }
   }

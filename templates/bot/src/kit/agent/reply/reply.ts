@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Conversation } from "../../model.ts";
 import { type OutboundMessage, renderMessage } from "../../renderer/index.ts";
+import type { ConnectedKernel } from "../../runtime/kernel.ts";
 import { persist } from "../../runtime/kernel.ts";
 import { queuePost } from "../../runtime/outbox/queue.ts";
-import type { ConnectedKernel } from "../../runtime/outbox/transport.ts";
 import { newId } from "../../store/ids.ts";
 import type { Transaction } from "../../store/index.ts";
 import * as messages from "../../store/messages.ts";

@@ -3,9 +3,9 @@ import * as handlers from "../../store/handlers.ts";
 import { newId } from "../../store/ids.ts";
 import type { Transaction } from "../../store/index.ts";
 import type { Bot } from "../bot.ts";
+import type { ConnectedKernel } from "../kernel.ts";
 import { type Effect, persist } from "../kernel.ts";
 import { settleMicrotasks } from "../microtasks.ts";
-import type { ConnectedKernel } from "../outbox/transport.ts";
 import type { Scope } from "../thread.ts";
 
 /** Commits what a handler does behind its back, and together when it does several things without a pause. */

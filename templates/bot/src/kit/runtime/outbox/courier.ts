@@ -3,15 +3,14 @@ import * as lines from "../../store/lines.ts";
 import * as messages from "../../store/messages.ts";
 import { capabilitiesOf } from "../channels.ts";
 import { endAsUndeliverable, redrawCard } from "../choices/endings.ts";
+import type { ConnectedKernel } from "../kernel.ts";
 import { persist, retrieve } from "../kernel.ts";
 import type { Tasks } from "../tasks.ts";
 import { mayHaveArrived, reasonFor, retryDelay } from "./retry.ts";
-import { type ConnectedKernel, DeliveryError } from "./transport.ts";
+import { DeliveryError, TYPING } from "./transport.ts";
 
 type Message = NonNullable<Awaited<ReturnType<typeof messages.nextToSend>>>;
 type Attempt = { message: Message; activityId: string | null; error?: DeliveryError };
-
-const TYPING = JSON.stringify({ type: "typing" });
 
 /** Sends each conversation's messages one at a time, in order, for as long as this process owns that line. */
 export class Courier {

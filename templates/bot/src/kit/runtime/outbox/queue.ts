@@ -58,7 +58,7 @@ export async function queueEditOfOwn(kernel: Kernel, tx: Transaction, message: O
 
 /** A line of text from the kit itself. A refused click may be the first that the bot hears of its conversation. */
 export const queueNotice = (kernel: Kernel, tx: Transaction, to: Conversation, text: string): Promise<void> =>
-  queuePost(kernel, tx, { ...to, isAssumed: true }, { id: newId(kernel.now()), body: renderMessage(text) });
+  queuePost(kernel, tx, { isAssumed: true, ...to }, { id: newId(kernel.now()), body: renderMessage(text) });
 
 async function joinLine({ worker }: Kernel, tx: Transaction, { id }: Conversation): Promise<void> {
   await lines.lock(tx, id);

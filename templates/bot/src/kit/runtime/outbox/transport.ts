@@ -1,5 +1,4 @@
 import type { Conversation, Person } from "../../model.ts";
-import type { WorkingKernel } from "../kernel.ts";
 
 /** A file that someone has sent, before it is fetched. */
 export type FileLink = { name: string; url: string; contentType?: string };
@@ -9,8 +8,8 @@ export type FileContent = { readonly name: string; readonly contentType: string;
 /** How the runtime reaches a chat. Each call is one attempt, and fails with a `DeliveryError`. */
 export interface Transport {
   /** Resolves with the channel's id for the new activity, if it gives one. */
-  post(conversation: Conversation, activity: object | string): Promise<string | undefined>;
-  update(conversation: Conversation, activityId: string, activity: object | string): Promise<void>;
+  post(conversation: Conversation, activityJson: string): Promise<string | undefined>;
+  update(conversation: Conversation, activityId: string, activityJson: string): Promise<void>;
   delete(conversation: Conversation, activityId: string): Promise<void>;
   /** Looks someone up by Teams id or object id. Resolves with undefined if they are not in the conversation. */
   member(conversation: Conversation, id: string): Promise<Person | undefined>;
@@ -23,12 +22,7 @@ export interface Transport {
   upload(conversation: Conversation, url: string, bytes: Uint8Array): Promise<void>;
 }
 
-/** The kernel of a process that can reach chats, which the operator command cannot. */
-export type ConnectedKernel = WorkingKernel & {
-  readonly transport: Transport;
-  /** For parts above the runtime that have settings of their own. */
-  readonly env: Readonly<Record<string, string | undefined>>;
-};
+export const TYPING = JSON.stringify({ type: "typing" });
 
 export class DeliveryError extends Error {
   override name = "DeliveryError";
