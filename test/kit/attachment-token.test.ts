@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { Connector } from "#kit/adapter/connector.ts";
+import { Connector } from "#kit/adapter/outbound/connector.ts";
 import { TestConnector } from "#kit/testing/connector.ts";
 
 const limits = { bytes: 100, signal: new AbortController().signal };

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { toolCall } from "#kit/testing";
 import { ana } from "../../support/teams.tsx";
 import { setUp } from "./support.ts";
@@ -39,8 +39,8 @@ test("an answer that comes only in a snapshot is held to the limit of a streamed
 
 test("a run that never stops making calls is cut off, and none of them runs", async () => {
   const calls = Array.from({ length: 2001 }, () => toolCall("pay", { to: "Dee" }));
-  // Under test, the client copies its messages for every event, unless they are as large as this state makes them.
-  const large = { type: "STATE_SNAPSHOT", snapshot: "x".repeat(600_000) };
+  // Under test, the client copies its messages for every event, unless they are as large as this.
+  const large = { type: "MESSAGES_SNAPSHOT", messages: [{ id: "m", role: "user", content: "x".repeat(600_000) }] };
   const { chat, ran } = await chatWith([[large, ...calls]], { allowFailures: true });
   await chat.say("go");
 
@@ -53,4 +53,16 @@ test("citations with null for what is missing still count", async () => {
   await chat.say("go");
 
   expect(chat.lastMessage.activity.entities[0].citation).toMatchObject([{ appearance: { name: "Handbook" } }]);
+});
+
+test("a patch that does not fit the state is skipped, and the state is not printed", async () => {
+  const printed = vi.spyOn(console, "warn");
+  onTestFinished(() => printed.mockRestore());
+  const add = (path, value) => ({ type: "STATE_DELTA", delta: [{ op: "add", path, value }] });
+  const { chat, agent, teams } = await chatWith([[add("/a", "secret"), add("/no/such", 1), add("/b", 2), "A"], "B"]);
+  await chat.say("one");
+  await chat.say("two");
+
+  expect(agent.runs[1].state).toEqual({ a: "secret", b: 2 });
+  expect(JSON.stringify([printed.mock.calls, teams.logs])).not.toContain("secret");
 });

@@ -1,12 +1,12 @@
-import type { Activity } from "../runtime/incoming.ts";
+import type { Activity } from "../runtime/inbox/incoming.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../settings/index.ts";
-import { inboundActivity } from "./activity.ts";
 import type { Authentication, AuthenticationOverrides } from "./authentication.ts";
-import { Connector } from "./connector.ts";
-import { conversationOf } from "./conversation.ts";
-import { incomingOf } from "./inbound.ts";
-import { answerInvoke } from "./invokes.ts";
+import { inboundActivity } from "./inbound/activity.ts";
+import { conversationOf } from "./inbound/conversation.ts";
+import { answerInvoke } from "./inbound/invokes.ts";
+import { incomingOf } from "./inbound/meaning.ts";
+import { Connector } from "./outbound/connector.ts";
 import { isLoopbackUrl } from "./route.ts";
 
 export type { AuthenticationOverrides };

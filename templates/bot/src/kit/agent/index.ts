@@ -1,9 +1,9 @@
 import type { Interrupt } from "@ag-ui/core";
 import * as z from "zod";
 import type { Content } from "../renderer/index.ts";
-import { defineAction } from "../runtime/action.ts";
 import type { Bot, ReceivedMessage } from "../runtime/bot.ts";
 import { defineFlow } from "../runtime/flows/define.ts";
+import { defineAction } from "../runtime/handlers/action.ts";
 import type { Handler } from "../runtime/handlers/context.ts";
 import { agentSettingsOf } from "../settings/agent.ts";
 import { CANCEL_ACTION, RESET_FLOW, TURN_FLOW, turnInput } from "./names.ts";

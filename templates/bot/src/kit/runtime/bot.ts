@@ -1,13 +1,13 @@
 import { prettifyError, type z } from "zod";
 import type { OfferedButton } from "../store/documents.ts";
-import type { Action } from "./action.ts";
-import { Commands } from "./commands.ts";
 import type { Dialog } from "./dialogs/define.ts";
 import type { Flow } from "./flows/define.ts";
+import type { Action } from "./handlers/action.ts";
+import { Commands } from "./handlers/commands.ts";
 import type { Handler } from "./handlers/context.ts";
-import type { Events, Incoming, Said } from "./incoming.ts";
-import type { FileContent } from "./outbox/transport.ts";
-import { RefusedError } from "./refused.ts";
+import type { Events, Incoming, Said } from "./inbox/incoming.ts";
+import { RefusedError } from "./inbox/refused.ts";
+import type { FileContent } from "./transport.ts";
 
 /** Flows, actions and dialogs are registered by name, so that a later process finds them again. */
 export type BotParts = { flows?: readonly Flow[]; actions?: readonly (Action | Dialog)[] };

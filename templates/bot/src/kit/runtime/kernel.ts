@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { type Database, DatabaseUnavailableError, type Transaction } from "../store/index.ts";
 import type { ClaimedRun } from "../store/tables.ts";
-import type { Transport } from "./outbox/transport.ts";
+import type { Transport } from "./transport.ts";
 
 /** What every part of the runtime works with. */
 export interface Kernel {

@@ -13,8 +13,8 @@ import { cancelQuestions, startRun, stopRun } from "./flows/lifecycle.ts";
 import type { ConnectedKernel, Effect } from "./kernel.ts";
 import { compose, type PostOptions } from "./outbox/compose.ts";
 import { type Outgoing, queueEditOfOwn, queuePost } from "./outbox/queue.ts";
-import type { FileContent } from "./outbox/transport.ts";
 import { conversationNear, personalChatOf } from "./places.ts";
+import type { FileContent } from "./transport.ts";
 
 /** Whose thread it is: a handler's, a flow's or that of code outside any turn. Each commits in its own way. */
 export interface Scope {

@@ -1,7 +1,7 @@
 import { bearerAuth } from "hono/bearer-auth";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
-import { id } from "../adapter/activity.ts";
+import { id } from "../adapter/inbound/activity.ts";
 import { InvalidInputError } from "../runtime/flows/define.ts";
 import { PipelineError, reportOn, startFromPipeline } from "../runtime/pipeline.ts";
 import type { Runtime } from "../runtime/runtime.ts";

@@ -3,7 +3,7 @@ import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Adapter } from "../adapter/index.ts";
-import { overloaded, RefusedError } from "../runtime/refused.ts";
+import { overloaded, RefusedError } from "../runtime/inbox/refused.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../settings/index.ts";
 import { DatabaseUnavailableError } from "../store/index.ts";

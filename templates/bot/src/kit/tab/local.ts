@@ -1,7 +1,7 @@
 // The person switcher. It proves nothing, so it is used only while the bot has no credentials and is on loopback.
 import * as z from "zod";
 import { type PersonRef, samePerson } from "../model.ts";
-import type { Transport } from "../runtime/outbox/transport.ts";
+import type { Transport } from "../runtime/transport.ts";
 import type { Database } from "../store/index.ts";
 import * as queries from "./queries.ts";
 import type { Viewer } from "./shared.ts";

@@ -3,8 +3,8 @@ import { type Conversation, type Person, samePerson } from "../model.ts";
 import { partyOf } from "../runtime/choices/listings.ts";
 import { within } from "../runtime/deadline.ts";
 import type { Kernel } from "../runtime/kernel.ts";
-import { DeliveryError, type Transport } from "../runtime/outbox/transport.ts";
 import { containerOf } from "../runtime/places.ts";
+import { DeliveryError, type Transport } from "../runtime/transport.ts";
 import type { Viewer } from "./shared.ts";
 
 /** `unconfirmed` means that the look-up failed or is slow. It denies, as `outside` does. */

@@ -1,4 +1,5 @@
 import { type Event, EventType, type Message } from "@ag-ui/core";
+import jsonPatch, { type Operation } from "fast-json-patch";
 import * as z from "zod";
 import type { AgentTurn } from "../context.ts";
 import { legacyPause } from "../interrupts/resume.ts";
@@ -33,15 +34,18 @@ export class Listener {
   readonly #asides = new Set<string>();
   #writing: string | undefined;
 
-  constructor(private readonly turn: AgentTurn) {}
+  constructor(
+    private readonly turn: AgentTurn,
+    public state: unknown,
+  ) {}
 
   get isTooLong(): boolean {
     return this.#length > AGENT_LIMITS.output || this.#parts > AGENT_LIMITS.parts;
   }
 
   /**
-   * Returns true for what is kept from the client: activities, which no chat shows, and fragments, which are gathered
-   * here. The client would copy its messages, or parse all the arguments so far, for every one.
+   * Returns true for what is kept from the client: activities, which no chat shows, and the state and fragments, which
+   * are gathered here. For every one, the client would copy all that it has, and it prints a state that it cannot patch.
    */
   hear(event: Event): boolean {
     const { reply, options } = this.turn;
@@ -50,6 +54,12 @@ export class Listener {
     switch (event.type) {
       case EventType.ACTIVITY_SNAPSHOT:
       case EventType.ACTIVITY_DELTA:
+        return true;
+      case EventType.STATE_SNAPSHOT:
+        this.state = event.snapshot;
+        return true;
+      case EventType.STATE_DELTA:
+        this.#patch(event.delta as Operation[]);
         return true;
       case EventType.TEXT_MESSAGE_CONTENT:
         if (!this.#asides.has(event.messageId)) this.#write(event.messageId, event.delta);
@@ -99,6 +109,14 @@ export class Listener {
     this.#writing = messageId;
     this.text += added;
     this.turn.reply.preview.write(added);
+  }
+
+  #patch(operations: Operation[]): void {
+    try {
+      this.state = jsonPatch.applyPatch(this.state, operations, true).newDocument;
+    } catch {
+      this.turn.kernel.log.warn({ run: this.turn.runId }, "the agent sent a patch that does not fit its state");
+    }
   }
 
   #gather(into: Map<string, string>, id: string, delta: string): true {

@@ -21,18 +21,18 @@ const TOO_SLOW = "The agent took too long to answer.";
 const GRACE_MS = 2000;
 
 /** How a run ended. A `reason` is fit to show. */
-type End = { messages: readonly Message[]; state: unknown } | { reason?: string; err: unknown };
+type End = { messages: readonly Message[] } | { reason?: string; err: unknown };
 
 export async function runAgent(turn: AgentTurn, memory: Memory, answers?: Resumed[]): Promise<Run> {
   const { kernel, reply, runId } = turn;
   const settings = agentSettingsOf(kernel.env);
   if (!settings) return { text: "", sources: [], failure: "This bot no longer has an agent." };
-  const listener = new Listener(turn);
+  const listener = new Listener(turn, structuredClone(memory.state ?? {}));
   const end = await follow(turn, await connect(settings, memory), listener, settings.timeoutMs, answers);
   kernel.worker.stopped.throwIfAborted();
 
-  const { text, sources, pauses } = listener;
-  if (!("err" in end)) return { text, sources, pauses, messages: listener.completed(end.messages), state: end.state };
+  const { text, sources, pauses, state } = listener;
+  if (!("err" in end)) return { text, sources, pauses, messages: listener.completed(end.messages), state };
   if (!reply.preview.stopped.aborted) kernel.log.error({ err: end.err, run: runId }, "agent failed");
   const plainly = listener.hasBegun ? "The agent could not finish its answer." : "I could not reach the agent.";
   const mayGoOn = !listener.ending && (listener.hasBegun || end.reason !== undefined);
@@ -67,13 +67,13 @@ function follow(turn: AgentTurn, agent: HttpAgent, listener: Listener, timeoutMs
     for (const signal of stoppers) signal.addEventListener("abort", stop);
 
     const subscriber: AgentSubscriber = {
-      onEvent({ event, messages, state }) {
+      onEvent({ event, messages }) {
         if (isOver) return { stopPropagation: true };
         silence.refresh();
         const stopPropagation = listener.hear(event as Event);
         const { ending, isTooLong } = listener;
         if (isTooLong) giveUp("The agent's answer was too long, so I cut it off.");
-        if (ending) end(ending === "finished" ? { messages, state } : { err: ending });
+        if (ending) end(ending === "finished" ? { messages } : { err: ending });
         return { stopPropagation };
       },
       onTextMessageStartEvent: ({ event, messages }) => ({ messages: withIdFreed(messages, event.messageId) }),

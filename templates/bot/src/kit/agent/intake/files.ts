@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { ContentPart, UserMessage } from "@ag-ui/core";
 import type { Conversation } from "../../model.ts";
 import { type Kernel, persist } from "../../runtime/kernel.ts";
-import type { FileContent } from "../../runtime/outbox/transport.ts";
+import type { FileContent } from "../../runtime/transport.ts";
 import { newId } from "../../store/ids.ts";
 import type { Transaction } from "../../store/index.ts";
 import * as parked from "../../store/parked.ts";

@@ -1,11 +1,11 @@
 import { type Conversation, samePerson } from "../../model.ts";
 import { Button, Text } from "../../renderer/components.ts";
 import { toTree } from "../../renderer/index.ts";
-import type { Clicked } from "../../runtime/action.ts";
 import { capabilitiesOf } from "../../runtime/channels.ts";
 import { cancelChoice } from "../../runtime/choices/endings.ts";
 import { mayAnswer } from "../../runtime/choices/rule.ts";
 import { bindControls } from "../../runtime/controls.ts";
+import type { Clicked } from "../../runtime/handlers/action.ts";
 import type { Turn } from "../../runtime/handlers/context.ts";
 import { type Kernel, persist, type WorkingKernel } from "../../runtime/kernel.ts";
 import { renderFor } from "../../runtime/outbox/compose.ts";

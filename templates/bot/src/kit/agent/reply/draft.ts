@@ -4,7 +4,7 @@ import type { OutboundMessage } from "../../renderer/index.ts";
 import { capabilitiesOf } from "../../runtime/channels.ts";
 import type { ConnectedKernel } from "../../runtime/kernel.ts";
 import { mayHaveArrived, retryDelay } from "../../runtime/outbox/retry.ts";
-import { DeliveryError } from "../../runtime/outbox/transport.ts";
+import { DeliveryError } from "../../runtime/transport.ts";
 import { closeMarkup, settledPart } from "./markup.ts";
 import { answerMessages, safeMarkdown } from "./message.ts";
 import { streamEnd, streamUpdate, wasCompleted, wasStopped } from "./stream.ts";

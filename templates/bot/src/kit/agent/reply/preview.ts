@@ -4,7 +4,7 @@ import { clip } from "../../renderer/text/clip.ts";
 import { inert } from "../../renderer/text/literal.ts";
 import { capabilitiesOf } from "../../runtime/channels.ts";
 import type { ConnectedKernel } from "../../runtime/kernel.ts";
-import { TYPING } from "../../runtime/outbox/transport.ts";
+import { TYPING } from "../../runtime/transport.ts";
 import { Draft } from "./draft.ts";
 import { STREAMED_LENGTH } from "./message.ts";
 import { Pacer } from "./pacer.ts";

@@ -1,5 +1,5 @@
 import type { OutboundMessage } from "../../renderer/index.ts";
-import type { DeliveryError } from "../../runtime/outbox/transport.ts";
+import type { DeliveryError } from "../../runtime/transport.ts";
 
 // Teams reads the entity. Older clients, and Web Chat, read the same facts from `channelData`.
 

@@ -3,7 +3,7 @@ import type { Transaction } from "../../store/index.ts";
 import { capabilitiesOf } from "../channels.ts";
 import { FULL_CONTENT } from "../controls.ts";
 import { postFullContent } from "../dialogs/full-content.tsx";
-import type { Incoming } from "../incoming.ts";
+import type { Incoming } from "../inbox/incoming.ts";
 import type { Kernel } from "../kernel.ts";
 import { isAt } from "../places.ts";
 import { quote } from "../quote.ts";

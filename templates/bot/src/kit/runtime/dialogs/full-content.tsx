@@ -10,7 +10,7 @@ import type { ChoiceRow } from "../../store/tables.ts";
 import { describeAnswer } from "../choices/card.tsx";
 import { decide, type Verdict } from "../choices/decide.ts";
 import { buttonId, FULL_CONTENT, parseButtonId } from "../controls.ts";
-import type { Incoming } from "../incoming.ts";
+import type { Incoming } from "../inbox/incoming.ts";
 import type { Kernel } from "../kernel.ts";
 import { queueNotice } from "../outbox/queue.ts";
 import { type DialogReply, withProblem } from "./reply.tsx";

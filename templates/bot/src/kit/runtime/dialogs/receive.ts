@@ -1,8 +1,8 @@
 import type { Transaction } from "../../store/index.ts";
-import type { Admission } from "../admit.ts";
 import type { Bot } from "../bot.ts";
-import { cardClicked, INACTIVE } from "../cards.ts";
-import type { Incoming } from "../incoming.ts";
+import type { Admission } from "../inbox/admit.ts";
+import { cardClicked, INACTIVE } from "../inbox/cards.ts";
+import type { Incoming } from "../inbox/incoming.ts";
 import type { Kernel } from "../kernel.ts";
 import { openForm, submitForm } from "./forms.ts";
 import { fullContentDialog } from "./full-content.tsx";

@@ -1,7 +1,7 @@
 import type { Turn } from "../handlers/context.ts";
 import type { ConnectedKernel } from "../kernel.ts";
-import { type FileContent, FileError, type FileLink } from "../outbox/transport.ts";
 import { quote } from "../quote.ts";
+import { type FileContent, FileError, type FileLink } from "../transport.ts";
 
 export const FILE_LIMITS = { count: 5, bytes: 10 * 1024 * 1024, seconds: 30, messagesAtOnce: 32 };
 

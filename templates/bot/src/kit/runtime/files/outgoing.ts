@@ -5,13 +5,13 @@ import * as messages from "../../store/messages.ts";
 import * as parked from "../../store/parked.ts";
 import { capabilitiesOf } from "../channels.ts";
 import type { Handler } from "../handlers/context.ts";
-import type { Incoming } from "../incoming.ts";
+import type { Incoming } from "../inbox/incoming.ts";
 import type { ConnectedKernel, Effect, Kernel } from "../kernel.ts";
 import { persist } from "../kernel.ts";
 import { queueEditOfOwn, queueNotice, queuePost } from "../outbox/queue.ts";
-import { type FileContent, FileError } from "../outbox/transport.ts";
 import { isAt } from "../places.ts";
 import { quote } from "../quote.ts";
+import { type FileContent, FileError } from "../transport.ts";
 import { FILE_LIMITS } from "./incoming.ts";
 
 export type FileOffer = { name: string; bytes: Uint8Array; description?: string };

@@ -1,5 +1,5 @@
 import type { Person } from "../../model.ts";
-import type { Activity } from "../incoming.ts";
+import type { Activity } from "../inbox/incoming.ts";
 import type { State } from "../state.ts";
 import type { Thread } from "../thread.ts";
 

@@ -3,7 +3,7 @@ import * as conversations from "../../store/conversations.ts";
 import * as handlers from "../../store/handlers.ts";
 import type { Transaction } from "../../store/index.ts";
 import type { Bot } from "../bot.ts";
-import type { Incoming } from "../incoming.ts";
+import type { Incoming } from "../inbox/incoming.ts";
 import type { ConnectedKernel, Kernel } from "../kernel.ts";
 import { queueNotice } from "../outbox/queue.ts";
 import { quote } from "../quote.ts";

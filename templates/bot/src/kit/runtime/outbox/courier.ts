@@ -6,8 +6,8 @@ import { endAsUndeliverable, redrawCard } from "../choices/endings.ts";
 import type { ConnectedKernel } from "../kernel.ts";
 import { persist, retrieve } from "../kernel.ts";
 import type { Tasks } from "../tasks.ts";
+import { DeliveryError, TYPING } from "../transport.ts";
 import { mayHaveArrived, reasonFor, retryDelay } from "./retry.ts";
-import { DeliveryError, TYPING } from "./transport.ts";
 
 type Message = NonNullable<Awaited<ReturnType<typeof messages.nextToSend>>>;
 type Attempt = { message: Message; activityId: string | null; error?: DeliveryError };

@@ -1,5 +1,5 @@
 import type { MessageRow } from "../../store/tables.ts";
-import type { DeliveryError } from "./transport.ts";
+import type { DeliveryError } from "../transport.ts";
 
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = 5 * 60_000;

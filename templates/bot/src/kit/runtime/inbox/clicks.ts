@@ -1,19 +1,19 @@
-import { readFields } from "../renderer/index.ts";
-import * as choices from "../store/choices.ts";
-import { newId } from "../store/ids.ts";
-import type { Transaction } from "../store/index.ts";
-import * as messages from "../store/messages.ts";
-import type { Bot } from "./bot.ts";
+import { readFields } from "../../renderer/index.ts";
+import * as choices from "../../store/choices.ts";
+import { newId } from "../../store/ids.ts";
+import type { Transaction } from "../../store/index.ts";
+import * as messages from "../../store/messages.ts";
+import type { Bot } from "../bot.ts";
+import { capabilitiesOf } from "../channels.ts";
+import { cardOf } from "../choices/card.tsx";
+import { decide, invalid, refusal, type Verdict } from "../choices/decide.ts";
+import { FULL_CONTENT } from "../controls.ts";
+import { postFullContent } from "../dialogs/full-content.tsx";
+import type { Handler } from "../handlers/context.ts";
+import type { Kernel } from "../kernel.ts";
+import { queuePost } from "../outbox/queue.ts";
 import { type Card, cardClicked, INACTIVE } from "./cards.ts";
-import { capabilitiesOf } from "./channels.ts";
-import { cardOf } from "./choices/card.tsx";
-import { decide, invalid, refusal, type Verdict } from "./choices/decide.ts";
-import { FULL_CONTENT } from "./controls.ts";
-import { postFullContent } from "./dialogs/full-content.tsx";
-import type { Handler } from "./handlers/context.ts";
 import type { Incoming } from "./incoming.ts";
-import type { Kernel } from "./kernel.ts";
-import { queuePost } from "./outbox/queue.ts";
 
 /** Judges a click. One on an action's button gives the handler to run once the transaction has committed. */
 export async function receiveClick(

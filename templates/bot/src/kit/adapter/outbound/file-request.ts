@@ -1,10 +1,13 @@
 import http from "node:http";
 import https from "node:https";
-import { readBody } from "./body.ts";
+import { readBody } from "../body.ts";
 
 export type Exchange = http.RequestOptions & { body?: string | Uint8Array; timeoutMs: number; largestAnswer: number };
 
-/** One HTTP request, with no retry and no redirect. `bytes` is undefined if the answer was too large. */
+/**
+ * One request, with no retry and no redirect. It uses node:http, because the filter of private addresses is an agent
+ * for that. `bytes` is undefined if the answer was too large.
+ */
 export function exchange(url: URL, { body, timeoutMs, largestAnswer, ...options }: Exchange) {
   return new Promise<{ status: number; headers: http.IncomingHttpHeaders; bytes: Buffer | undefined }>(
     (resolve, reject) => {

@@ -1,7 +1,7 @@
 import { getMimeType } from "hono/utils/mime";
 import { useAgent } from "request-filtering-agent";
-import { type FileContent, FileError, type FileLink } from "../runtime/outbox/transport.ts";
-import { type Exchange, exchange, isSuccess } from "./exchange.ts";
+import { type FileContent, FileError, type FileLink } from "../../runtime/transport.ts";
+import { type Exchange, exchange, isSuccess } from "./file-request.ts";
 
 const MOST_REDIRECTS = 3;
 const TIMEOUT_MS = 60_000;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { FileLink } from "../runtime/outbox/transport.ts";
+import type { FileLink } from "../../runtime/transport.ts";
 
 const TEAMS_FILE = "application/vnd.microsoft.teams.file.download.info";
 /** Teams repeats a message's text as HTML, and cards and link previews are no files either. */

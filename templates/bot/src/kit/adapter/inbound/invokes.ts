@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { parseCardAction } from "../decoder/index.ts";
-import { within } from "../runtime/deadline.ts";
-import type { DialogReply } from "../runtime/dialogs/reply.tsx";
-import type { Events, Incoming } from "../runtime/incoming.ts";
-import type { Runtime } from "../runtime/runtime.ts";
+import { parseCardAction } from "../../decoder/index.ts";
+import { within } from "../../runtime/deadline.ts";
+import type { DialogReply } from "../../runtime/dialogs/reply.tsx";
+import type { Events, Incoming } from "../../runtime/inbox/incoming.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 import { type InboundActivity, id } from "./activity.ts";
-import type { Meaning } from "./inbound.ts";
+import type { Meaning } from "./meaning.ts";
 
 /** Teams documents five seconds, of which the network needs some. */
 const DEADLINE_MS = 4000;

@@ -1,13 +1,13 @@
-import * as conversations from "../store/conversations.ts";
-import * as handlers from "../store/handlers.ts";
-import type { Transaction } from "../store/index.ts";
-import * as messages from "../store/messages.ts";
-import * as receipts from "../store/receipts.ts";
+import * as conversations from "../../store/conversations.ts";
+import * as handlers from "../../store/handlers.ts";
+import type { Transaction } from "../../store/index.ts";
+import * as messages from "../../store/messages.ts";
+import * as receipts from "../../store/receipts.ts";
+import type { Bot } from "../bot.ts";
+import type { ConnectedKernel } from "../kernel.ts";
+import { containerOf, rowOf } from "../places.ts";
 import { type Admission, admit } from "./admit.ts";
-import type { Bot } from "./bot.ts";
 import type { Incoming } from "./incoming.ts";
-import type { ConnectedKernel } from "./kernel.ts";
-import { containerOf, rowOf } from "./places.ts";
 import { overloaded, RefusedError } from "./refused.ts";
 
 /** Unsent messages in one conversation, past which it gets no new turns. Decisions are always taken. */

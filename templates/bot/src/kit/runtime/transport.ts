@@ -1,4 +1,4 @@
-import type { Conversation, Person } from "../../model.ts";
+import type { Conversation, Person } from "../model.ts";
 
 /** A file that someone has sent, before it is fetched. */
 export type FileLink = { name: string; url: string; contentType?: string };

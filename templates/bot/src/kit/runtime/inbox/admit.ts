@@ -1,16 +1,16 @@
-import type { Transaction } from "../store/index.ts";
-import type { Bot } from "./bot.ts";
-import type { Verdict } from "./choices/decide.ts";
-import { receiveTypedAnswer } from "./choices/typed-answers.ts";
+import type { Transaction } from "../../store/index.ts";
+import type { Bot } from "../bot.ts";
+import type { Verdict } from "../choices/decide.ts";
+import { receiveTypedAnswer } from "../choices/typed-answers.ts";
+import { receiveDialog } from "../dialogs/receive.ts";
+import { fetchFiles } from "../files/incoming.ts";
+import { receiveConsent } from "../files/outgoing.ts";
+import type { Handler } from "../handlers/context.ts";
+import type { ConnectedKernel } from "../kernel.ts";
+import { queueNotice } from "../outbox/queue.ts";
 import { receiveClick } from "./clicks.ts";
-import { receiveDialog } from "./dialogs/receive.ts";
-import { fetchFiles } from "./files/incoming.ts";
-import { receiveConsent } from "./files/outgoing.ts";
-import type { Handler } from "./handlers/context.ts";
 import type { Incoming } from "./incoming.ts";
 import { cancelRequestsOf, changesInstall } from "./installation.ts";
-import type { ConnectedKernel } from "./kernel.ts";
-import { queueNotice } from "./outbox/queue.ts";
 
 /** What follows once an activity has been committed. */
 export type Admission = {

@@ -1,7 +1,7 @@
-import { conversationKeyOf } from "../decoder/index.ts";
-import type { Conversation, Person } from "../model.ts";
+import { conversationKeyOf } from "../../decoder/index.ts";
+import type { Conversation, Person } from "../../model.ts";
+import type { Route } from "../route.ts";
 import type { Account, InboundActivity } from "./activity.ts";
-import type { Route } from "./route.ts";
 
 /** Copilot is Teams with an entity that says so, or with a suffix on the channel id. */
 export function conversationOf(activity: InboundActivity, verified: boolean): Conversation {

@@ -1,5 +1,5 @@
-import type { Conversation, Person } from "../model.ts";
-import type { FileLink } from "./outbox/transport.ts";
+import type { Conversation, Person } from "../../model.ts";
+import type { FileLink } from "../transport.ts";
 
 /** An activity as it arrived. The kit has checked only the parts that it hands on in their own properties. */
 export type Activity = {

@@ -1,13 +1,13 @@
-import * as choices from "../store/choices.ts";
-import type { Transaction } from "../store/index.ts";
-import * as messages from "../store/messages.ts";
-import { record } from "./audit.ts";
-import { type Refusal, refusal } from "./choices/decide.ts";
-import { subjectOf } from "./choices/endings.ts";
-import { offeredButton, parseButtonId } from "./controls.ts";
+import * as choices from "../../store/choices.ts";
+import type { Transaction } from "../../store/index.ts";
+import * as messages from "../../store/messages.ts";
+import { record } from "../audit.ts";
+import { type Refusal, refusal } from "../choices/decide.ts";
+import { subjectOf } from "../choices/endings.ts";
+import { offeredButton, parseButtonId } from "../controls.ts";
+import type { Kernel } from "../kernel.ts";
+import { isAt } from "../places.ts";
 import type { Incoming } from "./incoming.ts";
-import type { Kernel } from "./kernel.ts";
-import { isAt } from "./places.ts";
 
 export type Card = NonNullable<Awaited<ReturnType<typeof messages.find>>>;
 export type CardActivity = Incoming<"click" | "dialog-open" | "dialog-submit">;

@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
-import type { Conversation, Person } from "../model.ts";
-import { DeliveryError, type FileLink, type Transport } from "../runtime/outbox/transport.ts";
-import { containerOf, homeOf } from "../runtime/places.ts";
-import { account } from "./activity.ts";
-import { personOn } from "./conversation.ts";
+import type { Conversation, Person } from "../../model.ts";
+import { containerOf, homeOf } from "../../runtime/places.ts";
+import { DeliveryError, type FileLink, type Transport } from "../../runtime/transport.ts";
+import { account } from "../inbound/activity.ts";
+import { personOn } from "../inbound/conversation.ts";
+import { isLoopbackUrl, type Route } from "../route.ts";
+import { send } from "./connector-request.ts";
 import type { Service } from "./files.ts";
-import { send } from "./http-client.ts";
-import { isLoopbackUrl, type Route } from "./route.ts";
 
 type Answer = { id?: string; error?: { code?: string; message?: string }; message?: string; [key: string]: unknown };
 

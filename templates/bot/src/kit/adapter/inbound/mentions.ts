@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Person } from "../model.ts";
-import type { Said } from "../runtime/incoming.ts";
+import type { Person } from "../../model.ts";
+import type { Said } from "../../runtime/inbox/incoming.ts";
 import { type Account, account, type InboundActivity } from "./activity.ts";
 
 const mention = z.object({

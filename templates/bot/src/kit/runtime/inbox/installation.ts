@@ -1,12 +1,12 @@
-import type { Conversation } from "../model.ts";
-import * as choices from "../store/choices.ts";
-import type { Transaction } from "../store/index.ts";
-import * as state from "../store/state.ts";
-import { cancelChoice } from "./choices/endings.ts";
+import type { Conversation } from "../../model.ts";
+import * as choices from "../../store/choices.ts";
+import type { Transaction } from "../../store/index.ts";
+import * as state from "../../store/state.ts";
+import { cancelChoice } from "../choices/endings.ts";
+import type { Kernel } from "../kernel.ts";
+import { installationOf, personalChatOf } from "../places.ts";
+import { conversationHolder } from "../state.ts";
 import type { Incoming } from "./incoming.ts";
-import type { Kernel } from "./kernel.ts";
-import { installationOf, personalChatOf } from "./places.ts";
-import { conversationHolder } from "./state.ts";
 
 const markOf = (conversation: Conversation) => ({
   holder: conversationHolder(installationOf(conversation)),

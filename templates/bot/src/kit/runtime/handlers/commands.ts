@@ -1,4 +1,4 @@
-import { literalPattern } from "./pattern.ts";
+import { literalPattern } from "../pattern.ts";
 
 /** Matches the start of a message to a command, as people type it: in any letter case, with any spacing. */
 export class Commands<Target> {

@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import type { ClickTarget } from "../renderer/index.ts";
-import type { Fields } from "../store/documents.ts";
-import type { Handler, Turn } from "./handlers/context.ts";
-import type { MessageRef } from "./thread.ts";
+import type { ClickTarget } from "../../renderer/index.ts";
+import type { Fields } from "../../store/documents.ts";
+import type { MessageRef } from "../thread.ts";
+import type { Handler, Turn } from "./context.ts";
 
 export type Clicked<Value> = {
   /** The value that the button was posted with, whatever the click claims. */
