@@ -13,6 +13,7 @@ const closed = () => new DatabaseUnavailableError(new Error("it has been closed"
 export function groupCommit(connection: Sqlite.Database, statements: Omit<Transaction, "afterCommit">) {
   const waiting: Job[] = [];
   let committing: Promise<void> | undefined;
+  let readers = 0;
   let isFinished = false;
   /** What to do once the open commit has succeeded. Its jobs run one at a time, so they can share `tx`. */
   let afterCommit: Array<() => void> = [];
@@ -69,8 +70,16 @@ export function groupCommit(connection: Sqlite.Database, statements: Omit<Transa
       }),
     async read<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
       if (isFinished) throw closed();
-      // A commit begins and ends within one turn of the event loop, so no read can fall inside one.
-      return work(tx).catch((error) => Promise.reject(isPassing(error) ? new DatabaseUnavailableError(error) : error));
+      // Reads that overlap share one lock on the file. They end, as a commit does, within one turn of the event loop,
+      // so neither can fall inside the other.
+      if (readers++ === 0) connection.exec("begin");
+      try {
+        return await work(tx);
+      } catch (error) {
+        throw isPassing(error) ? new DatabaseUnavailableError(error) : error;
+      } finally {
+        if (--readers === 0 && connection.inTransaction) connection.exec("commit");
+      }
     },
     /** Commits what is waiting, and refuses more. */
     async finish() {

@@ -10,7 +10,7 @@ import { offeredButton } from "../controls.ts";
 import type { Kernel } from "../kernel.ts";
 import { queueEdit } from "../outbox/queue.ts";
 import { cardOf, describeAnswer } from "./card.tsx";
-import { detailOf, settle, subjectOf } from "./endings.ts";
+import { auditDetailOf, settle, subjectOf } from "./endings.ts";
 import { relist } from "./listings.ts";
 import { describeApprovers, mayAnswer } from "./rule.ts";
 
@@ -91,7 +91,7 @@ async function count(
     const voted = { ...choice, votes };
     await choices.save(tx, voted);
     await relist(tx, choice, voted);
-    await record(kernel, tx, "voted", subjectOf(choice), by, detailOf(vote));
+    await record(kernel, tx, "voted", subjectOf(choice), by, auditDetailOf(vote));
     await queueEdit(kernel, tx, request.where, cardOf(voted));
   }
   return { outcome: "accepted" };

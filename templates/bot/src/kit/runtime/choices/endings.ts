@@ -23,13 +23,20 @@ export async function settle(kernel: Kernel, tx: Transaction, choice: ChoiceRow,
   const settled = { ...choice, votes, answer, due_at: null, settled_at: kernel.now() };
   await choices.save(tx, settled);
   await relist(tx, choice, settled);
-  await record(kernel, tx, answer.status, subjectOf(choice), "by" in answer ? answer.by : undefined, detailOf(answer));
+  await record(
+    kernel,
+    tx,
+    answer.status,
+    subjectOf(choice),
+    "by" in answer ? answer.by : undefined,
+    auditDetailOf(answer),
+  );
   await wakeRun(kernel, tx, choice.run_id);
   if (answer.status !== "undeliverable") await queueEdit(kernel, tx, choice.request.where, cardOf(settled));
 }
 
 /** What the audit trail keeps of a vote or an ending, beside who and when. */
-export function detailOf(outcome: Partial<Omit<Vote, "by">> & { reason?: string; status?: string }) {
+export function auditDetailOf(outcome: Partial<Omit<Vote, "by">> & { reason?: string; status?: string }) {
   const { title, value, fields, reason, via } = outcome;
   return { title, value, fields, reason, via };
 }
