@@ -27,6 +27,7 @@ export async function growth(teams: Teams): Promise<Figures> {
       5000,
       (length) => medianMs(200, () => renderAdaptiveCard(<Text>{"word ".repeat(length / 5)}</Text>)),
     ],
+    ["render a card that ten times the size must shorten (paragraphs)", 20, paragraphsMs],
     ["decode a click from its JSON (inputs)", 20, decodeMs],
     ["stream a remote agent's answer, CPU (tokens)", 500, (tokens) => streamMs(remote, tokens)],
     ["stream the built-in agent's answer, CPU (tokens)", 500, (tokens) => streamMs(builtIn, tokens)],
@@ -35,6 +36,11 @@ export async function growth(teams: Teams): Promise<Figures> {
       "run and replay a flow (steps)",
       50,
       (steps) => medianMs(9, async () => teams.approve(bot.port, await teams.ask(bot.port, `long ${steps}`))),
+    ],
+    [
+      "ask and answer in a row (questions)",
+      3,
+      (questions) => medianMs(41, () => interview(teams, bot.port, questions)),
     ],
     ["update a project (lines of edits)", 2000, (lines) => updateMs(next, lines)],
   ];
@@ -58,6 +64,16 @@ const tableOf = (rows: number) => (
     ))}
   </Table>
 );
+
+function paragraphsMs(count: number): Promise<number> {
+  const paragraphs = listOf(count, () => <Text bold>{"word ".repeat(40)}</Text>);
+  return medianMs(200, () => renderAdaptiveCard(paragraphs));
+}
+
+async function interview(teams: Teams, port: number, questions: number): Promise<void> {
+  let asked = await teams.ask(port, `interview ${questions}`);
+  for (let answered = 0; answered < questions; answered++) asked = await teams.approve(port, asked);
+}
 
 function decodeMs(inputs: number): Promise<number> {
   const body = JSON.stringify({

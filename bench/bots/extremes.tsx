@@ -9,7 +9,14 @@ const long = defineFlow("long", z.number(), async ({ input, step, thread }) => {
   await thread.post("Done");
 });
 
-const bot = defineBot({ flows: [long] });
+const interview = defineFlow("interview", z.number(), async ({ input, thread }) => {
+  for (let index = 0; index < input; index++)
+    await thread.awaitChoice(<Button value="yes">Approve</Button>, { name: `question ${index}` });
+  await thread.post("Done");
+});
+
+const bot = defineBot({ flows: [long, interview] });
+bot.onCommand("interview", ({ thread, argument }) => thread.start(interview, Number(argument)));
 bot.onCommand("long", ({ thread, argument }) => thread.start(long, Number(argument)));
 bot.onCommand("slow", ({ thread }) => sleep(2000).then(() => thread.post("pong")));
 bot.onCommand("ping", ({ thread }) => thread.post("pong"));

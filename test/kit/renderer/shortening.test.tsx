@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { largestFitting } from "#kit/renderer/card/size.ts";
 import {
   Button,
   Cell,
@@ -115,4 +117,19 @@ test("nesting past the limit is refused, in components, arrays and raw JSON", ()
   ]) {
     expect(() => renderMessage(content)).toThrow(/more than 32 levels/);
   }
+});
+
+test("the search for the most that fits is exact, and brief however unevenly room shrinks", () => {
+  const costs = fc.array(fc.oneof(fc.nat(3), fc.constant(0), fc.nat(5000)), { maxLength: 1000, size: "max" });
+  const search = fc.property(costs, fc.nat(300_000), (costs, budget) => {
+    const rooms = [budget];
+    for (const cost of costs) rooms.push(rooms.at(-1) - cost);
+    const roomAt = vi.fn((amount) => rooms[amount]);
+
+    const found = largestFitting({ amount: 0, room: budget }, costs.length, roomAt);
+
+    expect(found).toBe(rooms.findLastIndex((room) => room >= 0));
+    expect(roomAt.mock.calls.length).toBeLessThanOrEqual(17);
+  });
+  fc.assert(search, { seed: 1, numRuns: 200 });
 });

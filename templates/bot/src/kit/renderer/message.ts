@@ -1,5 +1,5 @@
 import { type RenderOptions, renderTrees } from "./card/render.ts";
-import { largestPassing } from "./card/size.ts";
+import { largestFitting } from "./card/size.ts";
 import type { AdaptiveCard } from "./card/types.ts";
 import { LIMITS } from "./limits.ts";
 import { clip } from "./text/clip.ts";
@@ -50,9 +50,12 @@ function needsCard({ type, props }: CardNode): boolean {
   return !["message", "section", "text"].includes(type) || Object.values(props).some(Boolean);
 }
 
-export const fitsMessage = (text: string): boolean => JSON.stringify(text).length <= LIMITS.messageText;
+const roomAfter = (text: string) => LIMITS.messageText - JSON.stringify(text).length;
+
+export const fitsMessage = (text: string): boolean => roomAfter(text) >= 0;
 
 function shortened(text: string): string {
   const cutAt = (length: number) => clip(text, length) + SHORTENED;
-  return cutAt(largestPassing(1, LIMITS.messageText, (length) => fitsMessage(cutAt(length))));
+  const roomAt = (length: number) => roomAfter(cutAt(length));
+  return cutAt(largestFitting({ amount: 1, room: roomAt(1) }, LIMITS.messageText, roomAt));
 }

@@ -1,16 +1,7 @@
 import { LIMITS } from "../limits.ts";
 import { clip } from "../text/clip.ts";
 
-/** How much content one attempt at a card may keep. */
-export type Allowance = {
-  /** Code units of each text. */
-  text: number;
-  /** Rows, fields or points of each list. */
-  entries: number;
-  /** Bytes of each image or raw element. */
-  embedded: number;
-  blocks: number;
-};
+import type { Allowance } from "./allowance.ts";
 
 /** What can be left out, named as the card's notice names it. */
 export type Omission = "text" | "row" | "column" | "field" | "chart point" | "block";
@@ -37,21 +28,25 @@ export class Draft {
 
   /** Whether there is room for one more block of content. */
   admitBlock(): boolean {
-    if (this.blocks++ < this.allowance.blocks) return true;
+    if (this.allowance.admits("blocks", ++this.blocks)) return true;
     this.omit("block");
     return false;
   }
 
-  entries<T>(items: readonly T[], what: Omission, max = this.allowance.entries): readonly T[] {
-    this.omit(what, items.length - max);
-    return items.length > max ? items.slice(0, max) : items;
+  entries<T>(items: readonly T[], what: Omission): readonly T[] {
+    if (this.allowance.admits("entries", items.length)) return items;
+    const kept = items.slice(0, this.allowance.most.entries);
+    this.omit(what, items.length - kept.length);
+    return kept;
   }
 
   text(text: string): string {
-    if (!this.rules.keepsFirstLine) return this.clipped(text, this.allowance.text);
+    const { keepsFirstLine } = this.rules;
     this.rules.keepsFirstLine = false;
+    if (this.allowance.admits("text", text.length)) return text;
+    if (!keepsFirstLine) return this.clipped(text, this.allowance.most.text);
     const lineEnd = text.search(/[\r\n]/);
-    return lineEnd < 0 ? text : this.clipped(text, Math.max(this.allowance.text, lineEnd + 1));
+    return lineEnd < 0 ? text : this.clipped(text, Math.max(this.allowance.most.text, lineEnd + 1));
   }
 
   label(text: string): string {

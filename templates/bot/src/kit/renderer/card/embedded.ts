@@ -1,7 +1,7 @@
 import type { ImageProps, RawProps } from "../props.ts";
 import { type CardNode, checkDepth } from "../tree.ts";
 import type { Draft } from "./draft.ts";
-import { fitsIn } from "./size.ts";
+import { bytesOf } from "./size.ts";
 import { type CardElement, capitalized } from "./types.ts";
 
 const IMAGE_URL = /^(?:https?:\/\/|data:image\/(?:png|jpeg|gif);base64,)/i;
@@ -25,7 +25,7 @@ export function raw(node: CardNode, draft: Draft): CardElement | undefined {
 }
 
 function wholeOrNothing(element: CardElement, draft: Draft): CardElement | undefined {
-  if (fitsIn(element, draft.allowance.embedded)) return element;
+  if (draft.allowance.admits("embedded", bytesOf(element))) return element;
   draft.omit("block");
   return undefined;
 }

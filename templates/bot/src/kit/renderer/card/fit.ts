@@ -1,6 +1,6 @@
 import { LIMITS } from "../limits.ts";
-import type { Allowance } from "./draft.ts";
-import { fitsIn, largestPassing } from "./size.ts";
+import { Allowance, type Amounts } from "./allowance.ts";
+import { bytesOf, largestFitting } from "./size.ts";
 import type { AdaptiveCard } from "./types.ts";
 
 type Allowances = Record<"body" | "footer", Allowance>;
@@ -25,27 +25,30 @@ const CONCESSIONS = [
  */
 export function fit(build: (allowances: Allowances) => AdaptiveCard, budget: number): AdaptiveCard {
   const allowances: Allowances = {
-    body: { text: LIMITS.text, entries: LIMITS.entries, embedded: budget, blocks: LIMITS.bodyElements },
-    footer: { text: budget, entries: budget, embedded: budget, blocks: budget },
+    body: new Allowance({ text: LIMITS.text, entries: LIMITS.entries, embedded: budget, blocks: LIMITS.bodyElements }),
+    footer: new Allowance({ text: budget, entries: budget, embedded: budget, blocks: budget }),
   };
   let best = build(allowances);
-  if (fitsIn(best, budget)) return best;
+  let spare = budget - bytesOf(best);
+  if (spare >= 0) return best;
 
-  const fitsWith = (allowance: Allowance, key: keyof Allowance, amount: number) => {
-    allowance[key] = amount;
+  const roomWith = (most: Amounts, kind: keyof Amounts, amount: number) => {
+    most[kind] = amount;
     const card = build(allowances);
-    if (!fitsIn(card, budget)) return false;
-    best = card;
-    return true;
+    const room = budget - bytesOf(card);
+    if (room >= 0) [best, spare] = [card, room];
+    return room;
   };
   const conceded = [];
-  for (const [part, key, floor] of CONCESSIONS) {
-    conceded.unshift({ allowance: allowances[part], key, full: allowances[part][key] });
-    if (!fitsWith(allowances[part], key, floor)) continue;
+  for (const [part, kind, floor] of CONCESSIONS) {
+    const { most, asked } = allowances[part];
+    if (asked[kind] <= floor) continue;
+    conceded.unshift({ most, kind, full: Math.min(most[kind], asked[kind]) });
+    if (roomWith(most, kind, floor) < 0) continue;
 
     // The last concession may have freed more room than was needed, so take back what fits, latest first.
-    for (const { allowance, key, full } of conceded) {
-      allowance[key] = largestPassing(allowance[key], full, (amount) => fitsWith(allowance, key, amount));
+    for (const { most, kind, full } of conceded) {
+      most[kind] = largestFitting({ amount: most[kind], room: spare }, full, (amount) => roomWith(most, kind, amount));
     }
     return best;
   }

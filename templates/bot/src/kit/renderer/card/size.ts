@@ -1,20 +1,30 @@
-const utf8 = new TextEncoder();
+/** The length of a value's JSON in UTF-8. */
+export const bytesOf = (value: object): number => Buffer.byteLength(JSON.stringify(value));
 
-/** Whether a value's JSON is at most `bytes` long in UTF-8. */
-export function fitsIn(value: object, bytes: number): boolean {
-  const json = JSON.stringify(value);
-  // A code unit takes one to three bytes, which settles most cases without encoding.
-  return json.length * 3 <= bytes || (json.length <= bytes && utf8.encode(json).length <= bytes);
-}
+/** After this many, halving takes over, which bounds the attempts whatever the content. */
+const MOST_ESTIMATES = 6;
 
-/** The largest whole number from `low` to `high` that passes. `low` is known to pass. */
-export function largestPassing(low: number, high: number, passes: (candidate: number) => boolean): number {
-  if (passes(high)) return high;
-  let [passing, failing] = [low, high];
-  while (failing - passing > 1) {
-    const middle = Math.floor((passing + failing) / 2);
-    if (passes(middle)) passing = middle;
-    else failing = middle;
+/**
+ * The largest whole amount up to `high` whose room is not negative, given the `least`, which is known to fit. Room
+ * shrinks about evenly, so each attempt is estimated from the two before it.
+ */
+export function largestFitting(
+  least: { amount: number; room: number },
+  high: number,
+  roomAt: (amount: number) => number,
+): number {
+  let [fitting, failing] = [least.amount, high + 1];
+  let last = least;
+  let estimate = fitting + 1;
+  for (let attempts = 0; failing - fitting > 1; attempts++) {
+    const wanted = attempts < MOST_ESTIMATES ? estimate : (fitting + failing) / 2;
+    const amount = Math.min(Math.max(Math.floor(wanted), fitting + 1), failing - 1);
+    const room = roomAt(amount);
+    if (room >= 0) fitting = amount;
+    else failing = amount;
+    const cost = (last.room - room) / (amount - last.amount);
+    estimate = cost > 0 ? amount + room / cost : room >= 0 ? high : (fitting + failing) / 2;
+    last = { amount, room };
   }
-  return passing;
+  return fitting;
 }
