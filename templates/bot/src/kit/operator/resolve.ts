@@ -5,7 +5,7 @@ import type { Kernel } from "../runtime/kernel.ts";
 import type { JournalEvent } from "../store/documents.ts";
 import * as runs from "../store/runs.ts";
 
-export type Resolution = { how: "retry" | "done" | "close"; step?: string; result?: Json };
+type Resolution = { how: "retry" | "done" | "close"; step?: string; result?: Json };
 
 /** Puts a person's finding into a failed run's journal, and leaves the run for a bot to take up. */
 export function resolveRun(kernel: Kernel, id: string, { how, step: named, result }: Resolution): Promise<void> {

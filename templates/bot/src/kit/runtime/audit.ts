@@ -4,7 +4,7 @@ import type { Transaction } from "../store/index.ts";
 import type { AuditRow } from "../store/tables.ts";
 import type { Kernel } from "./kernel.ts";
 
-export type AuditEvent =
+type AuditEvent =
   | "asked"
   | "voted"
   | "answered"

@@ -1,6 +1,6 @@
 import type { Conversation } from "../model.ts";
 
-export type Capabilities = {
+type Capabilities = {
   /** Without Adaptive Cards, content goes as text and a question is answered by typing. */
   cards: boolean;
   /** Without them, an edit is posted as a new message and a deletion is dropped. */

@@ -20,7 +20,7 @@ import { Recovery } from "./upkeep/recovery.ts";
 import { Routine } from "./upkeep/routine.ts";
 import { sweep } from "./upkeep/sweep.ts";
 
-export type RuntimeOptions = Omit<ConnectedKernel, "worker"> & {
+type RuntimeOptions = Omit<ConnectedKernel, "worker"> & {
   /** Handlers, flows and conversations being sent to, all together. */
   maxConcurrent: number;
   retentionDays: number;

@@ -59,7 +59,7 @@ export type HandlerRow = {
   commits: number;
 };
 
-export type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
+type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
 
 export type RunRow = {
   id: string;

@@ -27,7 +27,7 @@ function hintFor({ kind, options = [] }: FieldSpec): string {
   return hints[kind];
 }
 
-export type TypedAnswer = { option: string; code: string; lines: string[] };
+type TypedAnswer = { option: string; code: string; lines: string[] };
 
 export function parseTypedAnswer(text: string): TypedAnswer | undefined {
   const [first = "", ...lines] = text.split(/\r?\n/).map((line) => line.trim());

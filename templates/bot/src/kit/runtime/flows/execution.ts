@@ -4,25 +4,12 @@ import type { Effect } from "../kernel.ts";
 import { settleMicrotasks } from "../microtasks.ts";
 import type { Answered, Checkpoints } from "./checkpoints.ts";
 import { ReplayError } from "./errors.ts";
-import type { Entry, History } from "./history.ts";
+import type { History } from "./history.ts";
+import { eventOf, type Pending, type Ready, type Wait, Waits } from "./waits.ts";
 
 const ANSWER_POLL_MS = 1000;
 
-/** Something that the flow waits for, and where its result is to come from. */
-export type Wait = {
-  name: string;
-  /** The journal's entry, if it holds the result. */
-  recorded?: Entry;
-  /** The choice whose answer is the result. */
-  choice?: string;
-  /** Committed before anything else happens for this wait. */
-  begin?: { event: JournalEvent; effect?: Effect };
-  /** Produces the result once `begin` is on disk. It never rejects. */
-  work?: () => Promise<Result>;
-};
-
 export type Ending = { value: unknown } | { error: unknown };
-type Pending = Wait & { give(result: Result): void };
 
 /**
  * Drives one pass over a flow's function. Results go to the flow one at a time, in the order in which they first
@@ -31,10 +18,7 @@ type Pending = Wait & { give(result: Result): void };
 export class Execution {
   /** Whether anything has happened in this pass that the journal does not hold. */
   isLive = false;
-  #recorded: Pending[] = [];
-  #requested: Pending[] = [];
-  #arrived: Array<[Pending, Result]> = [];
-  readonly #openChoices = new Map<string, Pending>();
+  readonly #waits = new Waits();
   #working = 0;
   #isFlowsTurn = true;
   #ending: Ending | undefined;
@@ -48,11 +32,11 @@ export class Execution {
 
   /** Whether the flow is at a point that an earlier pass went beyond. */
   get isInThePast(): boolean {
-    return this.history.hasUnmet || this.#recorded.length > 0;
+    return this.history.hasUnmet || this.#waits.hasRecorded;
   }
 
   get hasOpenChoices(): boolean {
-    return this.#openChoices.size > 0;
+    return this.#waits.openChoices.size > 0;
   }
 
   /** Whether the code running now was woken by something other than a result, while a step is under way. */
@@ -62,7 +46,7 @@ export class Execution {
 
   waitFor(wait: Wait): Promise<Result> {
     this.#wake();
-    return new Promise((give) => (wait.recorded ? this.#recorded : this.#requested).push({ give, ...wait }));
+    return new Promise((give) => this.#waits.add({ give, ...wait }));
   }
 
   perform(event: JournalEvent, effect: Effect): void {
@@ -92,17 +76,17 @@ export class Execution {
       await settleMicrotasks();
       this.#isFlowsTurn = false;
       if (this.#fault) return this.#fail(this.#fault);
-      if (this.#giveRecorded()) continue;
+      if (this.#give(this.#waits.takeRecorded())) continue;
       const unmet = this.history.firstUnmet;
       if (unmet && this.#ending && "error" in this.#ending) return this.#ending;
-      if (unmet && (this.#ending || this.#requested.length > 0)) {
+      if (unmet && (this.#ending || this.#waits.requested.length > 0)) {
         return { error: new ReplayError(`The flow no longer reaches "${unmet}" before it goes on.`) };
       }
 
-      const asked = new Set(this.#openChoices.keys());
+      const asked = new Set(this.#waits.openChoices.keys());
       const toWork = this.#begin(asked);
-      this.#receive(answers);
-      if (toWork.length === 0 && this.#giveArrived()) continue;
+      this.#waits.receive(answers);
+      if (toWork.length === 0 && this.#give(this.#waits.arrived.shift())) continue;
 
       const isIdle = this.#working === 0 && toWork.length === 0;
       if (isIdle && this.#ending) return this.#ending;
@@ -113,7 +97,7 @@ export class Execution {
       }
       const news = await this.checkpoints.save([...asked]);
       if (!news) return undefined;
-      this.#receive(news);
+      this.#waits.receive(news);
       for (const pending of toWork) this.#work(pending);
     }
   }
@@ -122,7 +106,7 @@ export class Execution {
   async #nextEvent(): Promise<void> {
     if (!this.hasOpenChoices) await this.#woken();
     else if (await within(ANSWER_POLL_MS, this.#woken(), () => true))
-      this.#receive(await this.checkpoints.lookFor([...this.#openChoices.keys()]));
+      this.#waits.receive(await this.checkpoints.lookFor([...this.#waits.openChoices.keys()]));
   }
 
   #woken(): Promise<unknown> {
@@ -134,47 +118,31 @@ export class Execution {
   /** Steps that are under way are seen out, so that their results are not lost with the run. */
   async #fail(error: ReplayError): Promise<Ending> {
     while (this.#working > 0) await this.#woken();
-    for (const [pending, result] of this.#arrived) this.checkpoints.add(eventOf(pending, result));
+    for (const ready of this.#waits.arrived) this.checkpoints.add(eventOf(ready));
     return { error };
   }
 
-  #giveRecorded(): boolean {
-    const next = this.#recorded.sort((one, other) => (other.recorded?.order ?? 0) - (one.recorded?.order ?? 0)).pop();
-    if (next?.recorded?.result) this.#give(next, next.recorded.result);
-    return next !== undefined;
-  }
-
-  #giveArrived(): boolean {
-    const [pending, result] = this.#arrived.shift() ?? [];
-    if (!pending || !result) return false;
-    this.isLive = true;
-    this.checkpoints.add(eventOf(pending, result));
-    this.#give(pending, result);
-    return true;
-  }
-
-  #give(pending: Pending, result: Result): void {
+  /** Returns false if there was nothing to give. */
+  #give(ready: Ready | undefined): boolean {
+    if (!ready) return false;
+    if (!ready.pending.recorded) {
+      this.isLive = true;
+      this.checkpoints.add(eventOf(ready));
+    }
     this.#isFlowsTurn = true;
-    pending.give(result);
+    ready.pending.give(ready.result);
+    return true;
   }
 
   /** Adds the choices that an earlier pass asked to `asked`, and returns the waits that have work to do. */
   #begin(asked: Set<string>): Pending[] {
-    const requested = this.#requested.splice(0);
+    const requested = this.#waits.requested.splice(0);
     for (const pending of requested) {
       if (pending.begin) this.checkpoints.add(pending.begin.event, pending.begin.effect);
-      if (pending.choice) this.#openChoices.set(pending.choice, pending);
+      if (pending.choice) this.#waits.openChoices.set(pending.choice, pending);
       if (pending.choice && !pending.begin) asked.add(pending.choice);
     }
     return requested.filter((pending) => pending.work);
-  }
-
-  #receive(answers: Answered[]): void {
-    if (this.#openChoices.size === 0) return;
-    for (const { id, answer } of answers) {
-      const pending = this.#openChoices.get(id);
-      if (pending && this.#openChoices.delete(id)) this.#arrived.push([pending, { value: answer }]);
-    }
   }
 
   #work(pending: Pending): void {
@@ -182,11 +150,8 @@ export class Execution {
     this.#working++;
     void pending.work?.().then((result) => {
       this.#working--;
-      this.#arrived.push([pending, result]);
+      this.#waits.arrived.push({ pending, result });
       this.#wake();
     });
   }
 }
-
-const eventOf = ({ name, choice }: Wait, result: Result): JournalEvent =>
-  choice ? { type: "answered", name } : { type: "result", name, result };

@@ -9,7 +9,7 @@ import type { Kernel } from "../kernel.ts";
 import { queueNotice } from "../outbox/queue.ts";
 import { claimFor, wakeRun } from "./wake.ts";
 
-export type NewRun = { id: string; flow: string; launch: Launch; queue?: string };
+type NewRun = { id: string; flow: string; launch: Launch; queue?: string };
 
 /** Returns false if a run with this id exists already. */
 export async function startRun(kernel: Kernel, tx: Transaction, { id, flow, launch, queue }: NewRun): Promise<boolean> {

@@ -14,9 +14,10 @@ import { queueNotice } from "../outbox/queue.ts";
 import type { Scope } from "../thread.ts";
 import type { StepOptions } from "./define.ts";
 import { messageOf, ReplayError, StepFailedError, StepInterruptedError } from "./errors.ts";
-import type { Execution, Wait } from "./execution.ts";
+import type { Execution } from "./execution.ts";
 import type { History } from "./history.ts";
 import { subjectOfRun } from "./lifecycle.ts";
+import type { Wait } from "./waits.ts";
 
 /** A step that takes the process down each time must not do so for ever. */
 const MOST_STARTS = 5;

@@ -10,7 +10,7 @@ import { isAt } from "../places.ts";
 import type { Incoming } from "./incoming.ts";
 
 export type Card = NonNullable<Awaited<ReturnType<typeof messages.find>>>;
-export type CardActivity = Incoming<"click" | "dialog-open" | "dialog-submit">;
+type CardActivity = Incoming<"click" | "dialog-open" | "dialog-submit">;
 
 // One wording for every case, so that a click from elsewhere learns nothing of the request.
 export const INACTIVE = "That button is not active here. The request may be old, or belong to another conversation.";

@@ -42,7 +42,7 @@ export type Events = {
 };
 
 /** Where someone's OneDrive will take a file that they have accepted. */
-export type Upload = { uploadUrl: string; contentUrl: string; name: string; uniqueId: string; fileType?: string };
+type Upload = { uploadUrl: string; contentUrl: string; name: string; uniqueId: string; fileType?: string };
 
 /** An activity in the runtime's terms, which every adapter produces alike. */
 export type Incoming<Kind extends keyof Events = keyof Events> = {
