@@ -52,7 +52,7 @@ describe.concurrent("when a commit goes through and its answer is lost", () => {
   test("a click is answered 503, and its redelivery changes nothing", async () => {
     const { bot, chats, loseCommitOf, order, endsWith, entriesOf, list } = await deafBot();
     const click = chats.click(await order(bot, "job1"), ann, "Approve");
-    loseCommitOf(click.id);
+    loseCommitOf('"status":"answered"');
     expect(await deliver(bot, click)).toBe(503);
     expect(await deliver(bot, click)).toBe(200);
     await endsWith("job1", "Finished");
@@ -63,7 +63,7 @@ describe.concurrent("when a commit goes through and its answer is lost", () => {
   test("the sender of a message whose handler never began is told", async () => {
     const { bot, chats, loseCommitOf, notices } = await deafBot();
     const message = chats.command("order", "job1");
-    loseCommitOf(message.id);
+    loseCommitOf('"kind":"message"');
     expect(await deliver(bot, message)).toBe(503);
     expect(await deliver(bot, message)).toBe(200);
     await eventually(() => expect(notices()).toEqual([expect.stringContaining("job1")]));
