@@ -28,6 +28,7 @@ export async function growth(teams: Teams): Promise<Figures> {
       (length) => medianMs(200, () => renderAdaptiveCard(<Text>{"word ".repeat(length / 5)}</Text>)),
     ],
     ["render a card that ten times the size must shorten (paragraphs)", 20, paragraphsMs],
+    ["render a card that must be shortened already (paragraphs)", 200, paragraphsMs],
     ["decode a click from its JSON (inputs)", 20, decodeMs],
     ["stream a remote agent's answer, CPU (tokens)", 500, (tokens) => streamMs(remote, tokens)],
     ["stream the built-in agent's answer, CPU (tokens)", 500, (tokens) => streamMs(builtIn, tokens)],

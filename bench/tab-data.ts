@@ -57,7 +57,9 @@ export async function seed(db: Database, scenario: Scenario, serviceUrl: string)
     return { id, type: "groupChat", channel: "msteams", tenantId: TENANT_ID, route };
   };
   const chats = Array.from({ length: scenario.chats }, (_, index) => chat(index));
-  await asOneScript(db, (tx) => Promise.all(chats.map((one) => conversations.remember(tx, rowOf(one)))));
+  await asOneScript(db, async (tx) => {
+    for (const one of chats) await conversations.addIfUnknown(tx, rowOf(one));
+  });
   for (let first = 0; first < STORED; first += BATCH) {
     await asOneScript(db, async (tx) => {
       for (let index = first; index < first + BATCH; index++) {

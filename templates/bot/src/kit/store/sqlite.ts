@@ -13,7 +13,7 @@ const SETTINGS = `
   pragma journal_mode = wal;
   pragma synchronous = full;
   pragma temp_store = memory;
-  pragma cache_size = -32000;
+  pragma cache_size = -8000;
   pragma wal_autocheckpoint = 2000`;
 
 export async function openSqlite(path: string): Promise<Database> {
