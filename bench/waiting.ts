@@ -4,7 +4,9 @@ import { type Figures, forMs, median, millisecondsOf, underLoad } from "./rig/me
 import { sampleBot } from "./rig/programs.ts";
 import type { Asked, Teams } from "./rig/teams.ts";
 
-const [IDLE_MS, CLICKS] = [10_000, 300];
+/** Long enough that V8's one large collection after the load does not pass for a steady cost. */
+const IDLE_MS = 60_000;
+const CLICKS = 300;
 
 /** What approvals cost while they wait. Each is asked over HTTP, in a conversation of its own. */
 export async function waiting(teams: Teams): Promise<Figures> {
@@ -24,18 +26,21 @@ export async function waiting(teams: Teams): Promise<Figures> {
     loads.push({ count, bot, spread, clicks: [] as number[] });
   }
 
-  // Long enough for idle connections to close and the collector to settle.
-  await sleep(15_000);
-  const figures: Figures = {};
-  for (const { count, bot } of loads) {
-    const [cpu, calls] = [await bot.cpuMs(), teams.calls];
+  // The last cards are still being recorded.
+  await sleep(1000);
+  const callsBefore = teams.calls;
+  const idle = loads.map(async ({ count, bot }) => {
+    const before = await bot.cpuMs();
     await sleep(IDLE_MS);
-    const idle = {
-      "idle CPU %": (((await bot.cpuMs()) - cpu) / IDLE_MS) * 100,
-      "calls while idle": teams.calls - calls,
+    const share = ((await bot.cpuMs()) - before) / IDLE_MS;
+    const row = {
+      "heap MB": await bot.heapMb(),
+      "idle CPU %": share * 100,
+      "calls while idle": teams.calls - callsBefore,
     };
-    figures[`${count} waiting`] = { "heap MB": await bot.heapMb(), ...idle };
-  }
+    return [`${count} waiting`, row];
+  });
+  const figures: Figures = Object.fromEntries(await Promise.all(idle));
   for (let index = 0; index < CLICKS; index++) {
     for (const { bot, spread, clicks } of loads)
       clicks.push(await millisecondsOf(() => teams.approve(bot.port, spread[index] as Asked)));
