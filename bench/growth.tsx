@@ -29,7 +29,8 @@ export async function growth(teams: Teams): Promise<Figures> {
     ],
     ["render a card that ten times the size must shorten (paragraphs)", 20, paragraphsMs],
     ["render a card that must be shortened already (paragraphs)", 200, paragraphsMs],
-    ["decode a click from its JSON (inputs)", 20, decodeMs],
+    ["decode a click from its JSON (inputs)", 20, (inputs) => readMs(JSON.stringify(clickOf(inputs)))],
+    ["decode a click that is parsed already (inputs)", 20, (inputs) => decodeMs(clickOf(inputs))],
     ["stream a remote agent's answer, CPU (tokens)", 500, (tokens) => streamMs(remote, tokens)],
     ["stream the built-in agent's answer, CPU (tokens)", 500, (tokens) => streamMs(builtIn, tokens)],
     ["answer after a history, CPU (turns)", 5, (turns) => nextTurnMs(remote, turns)],
@@ -76,20 +77,20 @@ async function interview(teams: Teams, port: number, questions: number): Promise
   for (let answered = 0; answered < questions; answered++) asked = await teams.approve(port, asked);
 }
 
-function decodeMs(inputs: number): Promise<number> {
-  const body = JSON.stringify({
-    type: "message",
-    id: "1800000000002",
-    replyToId: "1800000000001",
-    channelId: "msteams",
-    serviceUrl: "https://smba.trafficmanager.net/teams/",
-    from: user("Ana"),
-    recipient: BOT,
-    conversation: { id: "a:1", conversationType: "personal", tenantId: TENANT_ID },
-    value: { ckActionId: "ck:1", ...Object.fromEntries(listOf(inputs, (index) => [`field${index}`, `Text ${index}`])) },
-  });
-  return medianMs(2000, () => parseCardAction(JSON.parse(body)));
-}
+const clickOf = (inputs: number) => ({
+  type: "message",
+  id: "1800000000002",
+  replyToId: "1800000000001",
+  channelId: "msteams",
+  serviceUrl: "https://smba.trafficmanager.net/teams/",
+  from: user("Ana"),
+  recipient: BOT,
+  conversation: { id: "a:1", conversationType: "personal", tenantId: TENANT_ID },
+  value: { ckActionId: "ck:1", ...Object.fromEntries(listOf(inputs, (index) => [`field${index}`, `Text ${index}`])) },
+});
+
+const readMs = (body: string) => medianMs(2000, () => parseCardAction(JSON.parse(body)));
+const decodeMs = (click: object) => medianMs(2000, () => parseCardAction(click));
 
 const MARKDOWN =
   "Run **this** with `care`, as [the guide](https://example.com) says:\n\n- one\n- _two_\n\n```sh\nls\n```\n\n";
