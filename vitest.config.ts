@@ -21,6 +21,8 @@ export default defineConfig({
     ],
   },
   test: {
+    // The default of one second is too short for a busy machine.
+    expect: { poll: { timeout: 20_000 } },
     projects: [
       suite("kit", 30_000),
       {

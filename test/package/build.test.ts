@@ -30,7 +30,7 @@ test("dist/ runs elsewhere, from any folder, with nothing but the SQLite driver"
   await chat.start(tempFolder(), join(elsewhere, "main.js"));
   await chat.send({ text: "ping" });
 
-  await expect.poll(() => chat.sent.at(-1)?.text, { timeout: 10_000 }).toBe("pong");
+  await expect.poll(() => chat.sent.at(-1)?.text).toBe("pong");
 });
 
 test("dist/ compresses to under 5 MB", () => {

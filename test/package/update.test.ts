@@ -26,7 +26,7 @@ test("after an update, an edited project passes its tests and its pending approv
   mustRun(project, ["npm", "run", "build"]);
   const stop = await chat.start(project, "dist/main.js");
   await chat.send({ text: "approve deploy 7" });
-  await expect.poll(() => chat.sent.length, { timeout: 10_000 }).toBe(1);
+  await expect.poll(() => chat.sent.length).toBe(1);
   await stop();
 
   mustRun(project, [...nextRelease(), "update"], { npm_config_prefer_offline: "true" });
@@ -40,8 +40,8 @@ test("after an update, an edited project passes its tests and its pending approv
   await chat.start(project, "dist/main.js");
   const [approve] = chat.sent[0].attachments[0].content.actions;
   await chat.send({ replyToId: "1", value: approve.data });
-  await expect.poll(() => chat.sent.map(({ text }) => text), { timeout: 10_000 }).toContain("Approved: deploy 7");
+  await expect.poll(() => chat.sent.map(({ text }) => text)).toContain("Approved: deploy 7");
 
   await chat.send({ text: "approve deploy 8" });
-  await expect.poll(() => JSON.stringify(chat.sent.at(-1)), { timeout: 10_000 }).toContain("Say why");
+  await expect.poll(() => JSON.stringify(chat.sent.at(-1))).toContain("Say why");
 });

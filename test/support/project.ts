@@ -1,10 +1,9 @@
-import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import spawn from "cross-spawn";
+import getPort, { portNumbers } from "get-port";
 
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -80,10 +79,8 @@ export function commitAll(folder: string): void {
   mustRun(folder, ["git", ...author, "commit", "--quiet", "--no-verify", "--message=Save"]);
 }
 
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
+/** Each process has its own block, below the ports that the system hands out, so nobody else takes one meanwhile. */
+export function freePort(): Promise<number> {
+  const first = 12_000 + (process.pid % 1000) * 20;
+  return getPort({ host: "127.0.0.1", port: portNumbers(first, first + 19) });
 }

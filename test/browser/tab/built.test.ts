@@ -27,7 +27,7 @@ test("a built bot serves the team's restyled page from any folder, with its sour
   const bot = spawn(process.execPath, [join(project, "dist/main.js")], options);
   onTestFinished(async () => void (bot.kill() && (await once(bot, "exit"))));
   const url = `http://127.0.0.1:${PORT}/tab`;
-  await expect.poll(() => fetch(url).then(({ status }) => status), { timeout: 20_000 }).toBe(200);
+  await expect.poll(() => fetch(url).then(({ status }) => status)).toBe(200);
 
   const page = await newPage();
   await page.goto(url);

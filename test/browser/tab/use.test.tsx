@@ -8,7 +8,7 @@ import { ana, ben, cy } from "../../support/teams.tsx";
 import { DESKTOP, expectUsable, newPage, openInTeams, PHONE, TAB } from "./host.ts";
 
 const button = (tab, name) => tab.getByRole("button", { name });
-const focusedText = (tab) => tab.evaluate(() => document.activeElement.textContent);
+const focusOn = (element) => expect.poll(() => element.evaluate((node) => node.matches(":focus"))).toBe(true);
 
 test("an approver on a phone fills in a request and answers it with the keyboard alone", async () => {
   const children = [
@@ -23,17 +23,25 @@ test("an approver on a phone fills in a request and answers it with the keyboard
   };
   await button(tab, "Deploy?").waitFor();
 
-  await press("Tab", "ArrowLeft");
-  expect(await tab.getByRole("tab", { selected: true }).innerText()).toBe("History");
-  await press("Home", "Tab", "Enter");
+  // The frame runs in a process of its own, and a key pressed before the focus gets there goes to the host.
+  await press("Tab");
+  await focusOn(tab.getByRole("tab", { name: "Waiting for me" }));
+  await press("ArrowLeft");
+  await focusOn(tab.getByRole("tab", { name: "History", selected: true }));
+  await press("Home");
+  await focusOn(tab.getByRole("tab", { name: "Waiting for me", selected: true }));
+  await press("Tab", "Enter");
   await tab.getByLabel("Amount").waitFor();
+  await focusOn(tab.getByRole("region", { name: "Request" }));
   await press("Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Enter");
-  // The required field is empty, so the focus has gone back to it. Enter there must not approve.
+  // The required field is empty, so the focus goes back to it. Enter there must not approve.
+  await focusOn(tab.getByLabel("Amount"));
   await press("7", "Enter", "Tab", "Space", "Tab", "Tab", "Tab");
-  expect([answers, await focusedText(tab)]).toEqual([[], "Approve"]);
+  await focusOn(button(tab, /^Approve$/));
+  expect(answers).toEqual([]);
   await press("Enter");
 
-  await expect.poll(() => focusedText(tab), { timeout: 10_000 }).toContain("You chose “Approve”");
+  await focusOn(tab.getByRole("alert").filter({ hasText: "You chose “Approve”" }));
   await teams.settle();
   expect(answers).toMatchObject([
     { via: "tab", fields: { amount: 7, kinds: ["Food, drink", "Travel"], centre: "Support" } },
@@ -126,7 +134,7 @@ test("only Microsoft's hosts can frame the page, and on its own it points to Tea
   const framed = await openInTeams(teams, ana, { origin: "https://teams.cloud.microsoft" });
   await button(framed.tab, "Deploy?").waitFor();
   const elsewhere = await openInTeams(teams, ana, { origin: "https://teams.microsoft.com.test" });
-  expect(elsewhere.tab.url()).toMatch(/^chrome-error:/);
+  await expect.poll(() => elsewhere.tab.url()).toMatch(/^chrome-error:/);
 
   await elsewhere.page.goto(TAB);
   await elsewhere.page.getByText("Open this page in Teams").waitFor();
@@ -149,6 +157,6 @@ test("with no credentials, a developer switches person in an ordinary browser", 
   await expectUsable(page.mainFrame(), "local");
   await button(page, /^Approve$/).click();
 
-  await expect.poll(() => chat.lastMessage.text, { timeout: 10_000 }).toBe("Approved: deploy 7");
+  await expect.poll(() => chat.lastMessage.text).toBe("Approved: deploy 7");
   expect(chat.lastCard.text).toMatch(/Ben chose.*Ship it/s);
 });

@@ -172,7 +172,7 @@ describe("the limits", () => {
     const replies = await Promise.all(chats.map((chat) => teams.post(chat.activity({ text: "ping" }))));
     await teams.settle();
     expect(replies.map((reply) => reply.status)).toEqual(Array(500).fill(200));
-    await expect.poll(() => chats.flatMap((chat) => chat.texts), { timeout: 20_000 }).toEqual(Array(500).fill("pong"));
+    await expect.poll(() => chats.flatMap((chat) => chat.texts)).toEqual(Array(500).fill("pong"));
   });
 
   test("refuse what exceeds MAX_CONCURRENT without waiting for the rest", async () => {
