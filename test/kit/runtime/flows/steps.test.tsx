@@ -83,17 +83,64 @@ describe("steps", () => {
 
   test.each([
     ["a name used twice", async ({ step }) => [await step("a", () => 1), await step("a", () => 2)], "used twice"],
-    ["a question inside a step", ({ step, thread }) => step("a", () => question(thread)), "a step cannot wait"],
-    [
-      "a question later inside a step",
-      ({ step, thread }) => step("a", () => sleep(1).then(() => question(thread))),
-      "a step cannot wait",
-    ],
     ["a result that is not JSON", ({ step }) => step("a", () => 1n), "BigInt"],
   ])("%s fails visibly", async (_, run, reason) => {
     const { teams, chat } = await running(run, { allowFailures: true });
 
     expect(chat.texts).toEqual([expect.stringMatching(/^The “test” flow has stopped.*Reference: \w+$/)]);
     expect((await operator(teams, "runs")).rows()[0].error).toContain(reason);
+  });
+});
+
+describe.each(["the testing kit", "a deployed bot"])("in %s", (host) => {
+  const inner = { question: ({ thread }) => question(thread, "inner"), step: ({ step }, work) => step("inner", work) };
+  const ways = {
+    "at the start of a step": (step, call) => step("outer", call),
+    "after an await in a step": (step, call) => step("outer", () => sleep(1).then(call)),
+    "after a post in a step": (step, call, thread) => step("outer", () => thread.post("Working").then(call)),
+  };
+
+  async function runningIn(run) {
+    const bot = botOf(run);
+    const teams = await start(host === "the testing kit" ? bot : botOf(run), { allowFailures: true });
+    // A restart with another bot stands for a deployment, and ends the testing kit's stricter checks.
+    await teams.restart(bot);
+    const chat = teams.personalChat(ana);
+    await chat.say("go");
+    return { teams, chat };
+  }
+
+  test.each(Object.keys(inner).flatMap((kind) => Object.keys(ways).map((way) => [kind, way])))(
+    "a %s %s is refused before anyone is asked to approve",
+    async (kind, way) => {
+      const work = vi.fn();
+      const { teams, chat } = await runningIn(async (flow) => {
+        await ways[way](flow.step, () => inner[kind](flow, work), flow.thread);
+        await question(flow.thread);
+      });
+
+      expect(chat.texts.filter((text) => text !== "Working")).toEqual([expect.stringContaining("flow has stopped")]);
+      expect(work).not.toHaveBeenCalled();
+      expect((await operator(teams, "runs")).rows()[0].error).toMatch(/"inner".*"outer".*A step cannot wait/);
+    },
+  );
+
+  test("a branch goes on with steps, posts and questions while a step runs beside it", async () => {
+    const slow = gate();
+    const { chat } = await runningIn(async ({ step, thread }) => {
+      const branch = async () => {
+        await step("first", () => sleep(1));
+        await thread.post("Half way");
+        const asking = question(thread);
+        await step("second", () => slow.open());
+        return (await asking).value;
+      };
+      const [, value] = await Promise.all([step("slow", () => slow.pass()), branch()]);
+      await thread.post(value);
+    });
+
+    await chat.lastCard.click("Approve");
+
+    expect(chat.texts).toEqual(["Half way", expect.any(String), "yes"]);
   });
 });

@@ -22,4 +22,11 @@ export class ReplayError extends Error {
   override name = "ReplayError";
 }
 
+export function nestedWaitError(name: string, running: string[]): Error {
+  return new Error(
+    `"${name}" was reached inside the step "${running.join('" or "')}", or beside it after an \`await\` outside any ` +
+      "step. A step cannot wait: call `step` and `awaitChoice` from the flow itself, and put other awaits in steps.",
+  );
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -19,7 +19,8 @@ export class Execution {
   /** Whether anything has happened in this pass that the journal does not hold. */
   isLive = false;
   readonly #waits = new Waits();
-  #working = 0;
+  /** The names of the steps that are under way. */
+  readonly #working = new Set<string>();
   #isFlowsTurn = true;
   #ending: Ending | undefined;
   #fault: ReplayError | undefined;
@@ -39,9 +40,12 @@ export class Execution {
     return this.#waits.openChoices.size > 0;
   }
 
-  /** Whether the code running now was woken by something other than a result, while a step is under way. */
-  get mayBeInStep(): boolean {
-    return this.#working > 0 && !this.#isFlowsTurn;
+  /**
+   * The steps under way, unless the code running now was woken by a result, as a flow's own code is.
+   * `AsyncLocalStorage` could name the caller, but slows every promise in the process before Node 24.
+   */
+  get stepsThatMayBeCalling(): string[] {
+    return this.#isFlowsTurn ? [] : [...this.#working];
   }
 
   waitFor(wait: Wait): Promise<Result> {
@@ -88,7 +92,7 @@ export class Execution {
       this.#waits.receive(answers);
       if (toWork.length === 0 && this.#give(this.#waits.arrived.shift())) continue;
 
-      const isIdle = this.#working === 0 && toWork.length === 0;
+      const isIdle = this.#working.size === 0 && toWork.length === 0;
       if (isIdle && this.#ending) return this.#ending;
       if (isIdle && this.hasOpenChoices) return void (await this.checkpoints.suspend([...asked]));
       if (toWork.length === 0 && this.checkpoints.isEmpty) {
@@ -117,7 +121,7 @@ export class Execution {
 
   /** Steps that are under way are seen out, so that their results are not lost with the run. */
   async #fail(error: ReplayError): Promise<Ending> {
-    while (this.#working > 0) await this.#woken();
+    while (this.#working.size > 0) await this.#woken();
     for (const ready of this.#waits.arrived) this.checkpoints.add(eventOf(ready));
     return { error };
   }
@@ -147,9 +151,9 @@ export class Execution {
 
   #work(pending: Pending): void {
     this.isLive = true;
-    this.#working++;
+    this.#working.add(pending.name);
     void pending.work?.().then((result) => {
-      this.#working--;
+      this.#working.delete(pending.name);
       this.#waits.arrived.push({ pending, result });
       this.#wake();
     });

@@ -13,7 +13,7 @@ import type { ConnectedKernel, Effect } from "../kernel.ts";
 import { queueNotice } from "../outbox/queue.ts";
 import type { Scope } from "../thread.ts";
 import type { StepOptions } from "./define.ts";
-import { messageOf, ReplayError, StepFailedError, StepInterruptedError } from "./errors.ts";
+import { messageOf, nestedWaitError, ReplayError, StepFailedError, StepInterruptedError } from "./errors.ts";
 import type { Execution } from "./execution.ts";
 import type { History } from "./history.ts";
 import { subjectOfRun } from "./lifecycle.ts";
@@ -32,8 +32,6 @@ type Work = (context: { idempotencyKey: string }) => unknown;
 
 /** Decides, for each thing that a flow does, whether the journal has it already or it must happen now. */
 export class FlowScope implements Scope {
-  #insideStep: string | undefined;
-
   constructor(
     readonly kernel: ConnectedKernel,
     readonly bot: Bot,
@@ -107,10 +105,9 @@ export class FlowScope implements Scope {
   }
 
   #meet(type: "step" | "choice", name: string) {
-    if (this.#insideStep) throw new Error(`Move "${name}" out of the step "${this.#insideStep}": a step cannot wait.`);
-    // Past a step's first `await` this is a guess, which is good enough to fail a test but not a real run.
-    if (type === "choice" && this.scrutiny !== "lenient" && this.execution.mayBeInStep)
-      throw new Error(`Ask "${name}" outside any step, and straight after a result: a step cannot wait.`);
+    // A replay skips a finished step's code, so it would never come to this call again.
+    const outer = this.execution.stepsThatMayBeCalling;
+    if (outer.length > 0) throw nestedWaitError(name, outer);
     try {
       return this.history.meet(type, name);
     } catch (error) {
@@ -121,10 +118,7 @@ export class FlowScope implements Scope {
 
   async #attempt(name: string, work: Work): Promise<Result> {
     try {
-      this.#insideStep = name;
-      const working = (async () => work({ idempotencyKey: `${this.run.id}-${digestOf(name)}` }))();
-      this.#insideStep = undefined;
-      return { value: asStored(await working) };
+      return { value: asStored(await work({ idempotencyKey: `${this.run.id}-${digestOf(name)}` })) };
     } catch (err) {
       this.kernel.log.warn({ err, run: this.run.id }, "step failed");
       return { error: messageOf(err) };
