@@ -8,7 +8,7 @@ import { ana, ben, cy } from "../../support/teams.tsx";
 import { DESKTOP, expectUsable, newPage, openInTeams, PHONE, TAB } from "./host.ts";
 
 const button = (tab, name) => tab.getByRole("button", { name });
-const focusOn = (element) => expect.poll(() => element.evaluate((node) => node.matches(":focus"))).toBe(true);
+const expectFocusOn = (element) => expect.poll(() => element.evaluate((node) => node.matches(":focus"))).toBe(true);
 
 test("an approver on a phone fills in a request and answers it with the keyboard alone", async () => {
   const children = [
@@ -25,23 +25,23 @@ test("an approver on a phone fills in a request and answers it with the keyboard
 
   // The frame runs in a process of its own, and a key pressed before the focus gets there goes to the host.
   await press("Tab");
-  await focusOn(tab.getByRole("tab", { name: "Waiting for me" }));
+  await expectFocusOn(tab.getByRole("tab", { name: "Waiting for me" }));
   await press("ArrowLeft");
-  await focusOn(tab.getByRole("tab", { name: "History", selected: true }));
+  await expectFocusOn(tab.getByRole("tab", { name: "History", exact: true, selected: true }));
   await press("Home");
-  await focusOn(tab.getByRole("tab", { name: "Waiting for me", selected: true }));
+  await expectFocusOn(tab.getByRole("tab", { name: "Waiting for me", selected: true }));
   await press("Tab", "Enter");
   await tab.getByLabel("Amount").waitFor();
-  await focusOn(tab.getByRole("region", { name: "Request" }));
+  await expectFocusOn(tab.getByRole("region", { name: "Request" }));
   await press("Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Enter");
   // The required field is empty, so the focus goes back to it. Enter there must not approve.
-  await focusOn(tab.getByLabel("Amount"));
+  await expectFocusOn(tab.getByLabel("Amount"));
   await press("7", "Enter", "Tab", "Space", "Tab", "Tab", "Tab");
-  await focusOn(button(tab, /^Approve$/));
+  await expectFocusOn(button(tab, /^Approve$/));
   expect(answers).toEqual([]);
   await press("Enter");
 
-  await focusOn(tab.getByRole("alert").filter({ hasText: "You chose “Approve”" }));
+  await expectFocusOn(tab.getByRole("alert").filter({ hasText: "You chose “Approve”" }));
   await teams.settle();
   expect(answers).toMatchObject([
     { via: "tab", fields: { amount: 7, kinds: ["Food, drink", "Travel"], centre: "Support" } },
