@@ -48,7 +48,7 @@ export async function newPage(viewport = DESKTOP, options = {}) {
 export async function openInTeams(teams, person, settings = {}) {
   const { theme = "default", viewport, subEntityId, origin = "https://teams.microsoft.com", ...initial } = settings;
   const state = { signIn: async () => [true, await tokenFor(person)], apiGate: undefined, isDown: false, ...initial };
-  const page = await newPage(viewport);
+  const page = await newPage(viewport, { hasTouch: viewport === PHONE });
   await page.exposeFunction("signIn", () => state.signIn());
   await page.route("https://bot.test/**", async (route) => {
     const { pathname, search } = new URL(route.request().url());
@@ -69,8 +69,14 @@ export async function openInTeams(teams, person, settings = {}) {
   return { page, tab: page.frames()[1], state, changeTheme };
 }
 
+export const button = (tab, name) => tab.getByRole("button", { name });
+
+/** A button that decides is disabled until it has stood still. A locator waits for that; `page.mouse` does not. */
+export const untilSteady = (target) => expect.poll(() => target.isEnabled()).toBe(true);
+
 /** Passes axe and has no sideways scroll. With SCREENSHOTS set to a folder, it also leaves a picture there. */
 export async function expectUsable(frame, name) {
+  await expect.poll(() => frame.locator("[aria-disabled=true]").count()).toBe(0);
   if (process.env.SCREENSHOTS) await frame.page().screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
   await frame.evaluate(axe.source);
   const found = await frame.evaluate(async () => ({

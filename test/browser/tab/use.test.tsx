@@ -5,9 +5,8 @@ import { startTeams } from "#kit/testing";
 import { bot } from "../../../templates/bot/src/bot.tsx";
 import { askedInTab, mentioned } from "../../kit/runtime/tab/support.tsx";
 import { ana, ben, cy } from "../../support/teams.tsx";
-import { DESKTOP, expectUsable, newPage, openInTeams, PHONE, TAB } from "./host.ts";
+import { button, DESKTOP, expectUsable, newPage, openInTeams, PHONE, TAB } from "./host.ts";
 
-const button = (tab, name) => tab.getByRole("button", { name });
 const expectFocusOn = (element) => expect.poll(() => element.evaluate((node) => node.matches(":focus"))).toBe(true);
 
 test("an approver on a phone fills in a request and answers it with the keyboard alone", async () => {

@@ -62,6 +62,7 @@ export function Request({ id, api, host, onChange, onClose }: Props) {
           <RequestForm
             request={request}
             isBusy={isBusy}
+            hasJustVoted={Boolean(outcome && !outcome.failed)}
             onAnswer={(answer, title) => act(() => api.answer(id, answer), `You chose “${title}”.`)}
             onCancel={() => act(() => api.cancel(id), "The request is cancelled.")}
           />

@@ -41,20 +41,41 @@ export function Table({ node }: Props) {
   );
 }
 
-/** Every kind of chart is drawn as its figures, each with a bar. */
+/** Every kind of chart is drawn as its figures, each with a bar from a common zero line. */
 export function Chart({ node }: Props) {
-  const { title, data } = node.props as ChartProps;
-  const largest = data.reduce((most, { value }) => Math.max(most, Math.abs(value)), 0);
+  const { title, xAxisTitle, yAxisTitle, data } = node.props as ChartProps;
+  const lowest = data.reduce((least, { value }) => Math.min(least, value), 0);
+  const highest = data.reduce((most, { value }) => Math.max(most, value), 0);
+  const share = (length: number) => `${100 * (length / (highest - lowest)) || 0}%`;
   return (
     <table class="chart">
       {title && <caption>{title}</caption>}
+      {(xAxisTitle || yAxisTitle) && (
+        <thead>
+          <tr>
+            {xAxisTitle ? <th scope="col">{xAxisTitle}</th> : <td />}
+            {yAxisTitle ? (
+              <th scope="col" colSpan={2}>
+                {yAxisTitle}
+              </th>
+            ) : (
+              <td colSpan={2} />
+            )}
+          </tr>
+        </thead>
+      )}
       <tbody>
         {data.map(({ label, value }) => (
           <tr>
             <th scope="row">{label}</th>
             <td data-align="right">{value}</td>
-            <td>
-              <div style={{ width: `${(100 * Math.abs(value)) / largest || 0}%` }} />
+            <td class="plot">
+              <div
+                class="bar"
+                data-negative={value < 0}
+                style={{ left: share(Math.min(value, 0) - lowest), width: share(Math.abs(value)) }}
+              />
+              <div class="zero" style={{ left: share(-lowest) }} />
             </td>
           </tr>
         ))}

@@ -1,8 +1,24 @@
 /** @jsxImportSource preact */
-import { type CardNode, specOf } from "../../kit/tab/shared.ts";
+import { type CardNode, findAll, isField, type Submission, specOf } from "../../kit/tab/shared.ts";
+import { readNumber } from "./number.ts";
 
 /** The prefix keeps a field's name from hiding a property of the form. */
-export const nameInForm = (name: string) => `field:${name}`;
+const nameInForm = (name: string) => `field:${name}`;
+
+/** What is entered in a card's fields. A number that cannot be read is left blank, and makes the form invalid. */
+export function readForm(form: HTMLFormElement, card: CardNode): Submission["fields"] {
+  const entered = new FormData(form);
+  return findAll(card, isField).map((node) => {
+    const { name, kind } = specOf(node);
+    const values = entered.getAll(nameInForm(name)).map(String);
+    if (kind !== "number") return [name, kind === "multiselect" ? values : (values[0] ?? "")];
+    const input = form.elements.namedItem(nameInForm(name)) as HTMLInputElement;
+    // The card's own value was not typed by anyone, so it is in no doubt.
+    const { text, problem = "" } = input.value === input.defaultValue ? { text: input.value } : readNumber(input.value);
+    input.setCustomValidity(problem);
+    return [name, text];
+  });
+}
 
 /** The browser holds what is typed, so a refresh of the request leaves it alone. The server checks it again. */
 export function Field({ node }: { node: CardNode }) {
@@ -64,10 +80,18 @@ export function Field({ node }: { node: CardNode }) {
             </option>
           ))}
         </select>
+      ) : kind === "number" ? (
+        // A browser's number field drops the keys that it does not expect, which turns 12,50 into 1250.
+        // The decimal keypad of an iPhone has no minus.
+        <input
+          {...typed}
+          inputMode={Number(min) >= 0 ? "decimal" : "text"}
+          onInput={({ currentTarget }) => currentTarget.setCustomValidity("")}
+        />
       ) : multiline ? (
         <textarea {...typed} maxLength={maxLength} rows={3} dir="auto" />
       ) : (
-        <input {...typed} type={kind as "text"} min={min} max={max} maxLength={maxLength} step="any" />
+        <input {...typed} type={kind as "text"} min={min} max={max} maxLength={maxLength} />
       )}
     </label>
   );
