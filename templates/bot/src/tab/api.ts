@@ -1,7 +1,17 @@
+import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 import { type Detail, type ListName, PAGE_SIZE, type Page, type Submission } from "../kit/tab/shared.ts";
-import type { Host } from "./host/index.ts";
 
 const TIMEOUT_MS = 20_000;
+const REFRESH_MS = 4000;
+
+/** What the page needs from its surroundings: Teams, or a plain browser while the bot has no credentials. */
+export type Host = {
+  /** The Authorization header for the next call. */
+  authorization(): Promise<string>;
+  openInTeams(url: string): void;
+  /** The request that a link pointed at. */
+  requestId?: string;
+};
 
 /** Its message is fit to show. `status` is 0 if no answer came. */
 export class ApiError extends Error {
@@ -50,4 +60,40 @@ export function apiFor(host: Host) {
     answer: (id: string, submission: Submission) => call(`requests/${id}/answer`, submission),
     cancel: (id: string) => call(`requests/${id}/cancel`, {}),
   };
+}
+
+export type Live<T> = { data?: T; error?: ApiError; refresh(): Promise<void> };
+
+/** Loads now, and again every few seconds while the page is in view. A failure keeps the last data. */
+export function useLive<T>(load: () => Promise<T>): Live<T> {
+  const [state, setState] = useState<Omit<Live<T>, "refresh">>({});
+  const turns = useRef({ started: 0, timer: 0, isSignedOut: false }).current;
+
+  const refresh = useCallback(async () => {
+    clearTimeout(turns.timer);
+    const turn = ++turns.started;
+    const outcome = await load().then(
+      (data) => ({ data, error: undefined }),
+      (error: ApiError) => ({ error }),
+    );
+    // A slow answer must not replace a newer one.
+    if (turn !== turns.started) return;
+    setState((last) => ({ ...last, ...outcome }));
+    // Each try at signing in can make Teams ask for consent, so that waits for a click.
+    turns.isSignedOut = outcome.error?.status === 401;
+    if (!turns.isSignedOut) turns.timer = window.setTimeout(() => document.hidden || refresh(), REFRESH_MS);
+  }, [load, turns]);
+
+  useEffect(() => {
+    const onVisible = () => document.hidden || turns.isSignedOut || refresh();
+    document.addEventListener("visibilitychange", onVisible);
+    void refresh();
+    return () => {
+      document.removeEventListener("visibilitychange", onVisible);
+      clearTimeout(turns.timer);
+      turns.started++;
+    };
+  }, [refresh, turns]);
+
+  return { ...state, refresh };
 }

@@ -1,19 +1,29 @@
 /** @jsxImportSource preact */
 import { type ComponentChild, render } from "preact";
-import { followSystemTheme } from "./host/index.ts";
-import { LocalInbox } from "./host/local.tsx";
 import { Inbox } from "./inbox.tsx";
-import { Alone, Loading, Placeholder } from "./states.tsx";
+import { LocalInbox } from "./local.tsx";
+import { Alone, Loading, Placeholder } from "./parts.tsx";
 
 const show = (page: ComponentChild) => render(page, document.getElementById("app") as HTMLElement);
 
 const showAlone = (content: ComponentChild) => show(<Alone>{content}</Alone>);
 
+/** Sets `data-theme`, which styles/theme.css reads. */
+function setTheme(theme: string): void {
+  document.documentElement.dataset.theme = theme === "dark" || theme === "contrast" ? theme : "light";
+}
+
+function followSystemTheme(): void {
+  const dark = matchMedia("(prefers-color-scheme: dark)");
+  dark.onchange = () => setTheme(dark.matches ? "dark" : "light");
+  setTheme(dark.matches ? "dark" : "light");
+}
+
 async function startInTeams() {
   showAlone(<Loading />);
   try {
-    const { connectToTeams } = await import("./host/teams.ts");
-    show(<Inbox host={await connectToTeams()} />);
+    const { connectToTeams } = await import("./teams.ts");
+    show(<Inbox host={await connectToTeams(setTheme)} />);
   } catch {
     followSystemTheme();
     showAlone(

@@ -1,8 +1,8 @@
 import { app, authentication } from "@microsoft/teams-js";
-import { type Host, setTheme } from "./index.ts";
+import type { Host } from "./api.ts";
 
-/** Rejects outside Teams. */
-export async function connectToTeams(): Promise<Host> {
+/** Rejects outside Teams. It has a file of its own so that teams-js runs only when the page signs in through Teams. */
+export async function connectToTeams(setTheme: (theme: string) => void): Promise<Host> {
   await app.initialize();
   const context = await app.getContext();
   setTheme(context.app.theme);

@@ -1,24 +1,8 @@
 /** @jsxImportSource preact */
-import { type CardNode, findAll, isField, type Submission, specOf } from "../../kit/tab/shared.ts";
-import { readNumber } from "./number.ts";
+import { type CardNode, findAll, isField, type Submission, specOf } from "../kit/tab/shared.ts";
 
 /** The prefix keeps a field's name from hiding a property of the form. */
 const nameInForm = (name: string) => `field:${name}`;
-
-/** What is entered in a card's fields. A number that cannot be read is left blank, and makes the form invalid. */
-export function readForm(form: HTMLFormElement, card: CardNode): Submission["fields"] {
-  const entered = new FormData(form);
-  return findAll(card, isField).map((node) => {
-    const { name, kind } = specOf(node);
-    const values = entered.getAll(nameInForm(name)).map(String);
-    if (kind !== "number") return [name, kind === "multiselect" ? values : (values[0] ?? "")];
-    const input = form.elements.namedItem(nameInForm(name)) as HTMLInputElement;
-    // The card's own value was not typed by anyone, so it is in no doubt.
-    const { text, problem = "" } = input.value === input.defaultValue ? { text: input.value } : readNumber(input.value);
-    input.setCustomValidity(problem);
-    return [name, text];
-  });
-}
 
 /** The browser holds what is typed, so a refresh of the request leaves it alone. The server checks it again. */
 export function Field({ node }: { node: CardNode }) {
@@ -95,4 +79,46 @@ export function Field({ node }: { node: CardNode }) {
       )}
     </label>
   );
+}
+
+/** What is entered in a card's fields. A number that cannot be read is left blank, and makes the form invalid. */
+export function readForm(form: HTMLFormElement, card: CardNode): Submission["fields"] {
+  const entered = new FormData(form);
+  return findAll(card, isField).map((node) => {
+    const { name, kind } = specOf(node);
+    const values = entered.getAll(nameInForm(name)).map(String);
+    if (kind !== "number") return [name, kind === "multiselect" ? values : (values[0] ?? "")];
+    const input = form.elements.namedItem(nameInForm(name)) as HTMLInputElement;
+    // The card's own value was not typed by anyone, so it is in no doubt.
+    const { text, problem = "" } = input.value === input.defaultValue ? { text: input.value } : readNumber(input.value);
+    input.setCustomValidity(problem);
+    return [name, text];
+  });
+}
+
+/** A sign, digits with or without thousands separators, and decimals after a point or a comma. */
+const NUMBER = /^([+-]?)(\d*|[1-9]\d{0,2}([.,'’\s])\d{3}(?:\3\d{3})*)(?:([.,])(\d+))?$/;
+/** `1,250` and `1.250` are over a thousand in some countries and under two in others. `1250,000` may lack a comma. */
+const AMBIGUOUS = /^([+-]?[1-9](?:\d{0,2}|\d+(?=,)))[.,](\d{3})$/;
+/** A JavaScript number keeps this many for certain. */
+const EXACT_DIGITS = 15;
+
+/** Reads a number as people write it in any country, but only if it can mean nothing else. */
+function readNumber(typed: string): { text: string; problem?: string } {
+  const text = typed.trim().replace("−", "-");
+  if (text === "") return { text };
+  const refuse = (problem: string) => ({ text: "", problem });
+
+  const [, before, after] = AMBIGUOUS.exec(text) ?? [];
+  if (after) {
+    const decimals = after.endsWith("0") ? after.slice(0, 2) : `${after}0`;
+    return refuse(`${text} can be read in two ways. Write ${before}${after} or ${before}.${decimals}.`);
+  }
+  const [, sign, whole, separator, mark, decimals = ""] = NUMBER.exec(text) ?? [];
+  if (!(whole || decimals) || (mark && mark === separator)) return refuse("Write a number, such as 1250 or 12.50.");
+
+  const digits = whole?.replace(/\D/g, "");
+  const plain = `${sign}${digits}${decimals && `.${decimals}`}`;
+  const isExact = `${digits}${decimals}`.replace(/^0+|0+$/g, "").length <= EXACT_DIGITS || `${Number(plain)}` === plain;
+  return isExact ? { text: plain } : refuse(`Write at most ${EXACT_DIGITS} digits, such as 1250.75.`);
 }

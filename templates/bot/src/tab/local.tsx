@@ -1,11 +1,9 @@
 /** @jsxImportSource preact */
 import { useCallback, useMemo, useState } from "preact/hooks";
-import type { Viewer } from "../../kit/tab/shared.ts";
-import { fetchJson } from "../api.ts";
-import { Inbox } from "../inbox.tsx";
-import { Alone, Failure, Loading, Placeholder } from "../states.tsx";
-import { useLive } from "../use-live.ts";
-import type { Host } from "./index.ts";
+import type { Viewer } from "../kit/tab/shared.ts";
+import { fetchJson, type Host, useLive } from "./api.ts";
+import { Inbox } from "./inbox.tsx";
+import { Alone, Failure, Loading, Placeholder } from "./parts.tsx";
 
 const keyOf = ({ tenantId, id, aadObjectId }: Viewer) => `${tenantId}/${id || aadObjectId}`;
 
