@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** As in the project's biome.json. */
@@ -56,6 +56,15 @@ export function writeChanges(root: string, changes: Changes): void {
   } catch (error) {
     for (const step of undo.reverse()) step();
     throw new Error(`Could not write to ${root}, so nothing was changed: ${(error as Error).message}`);
+  }
+  for (const [name, content] of changes) if (content === null) removeEmptyFolders(root, dirname(name));
+}
+
+function removeEmptyFolders(root: string, folder: string): void {
+  try {
+    for (let path = folder; path !== "."; path = dirname(path)) rmdirSync(join(root, path));
+  } catch {
+    // The first folder that holds something ends it.
   }
 }
 

@@ -4,7 +4,11 @@ export const updateCommand: Command = {
   words: "update",
   namespace: "copilotkit-teams:update",
   summary: "Merge this generator's templates into the project",
-  flags: { "dry-run": { type: "boolean", description: "Show the change and write nothing" }, ...installFlags },
+  flags: {
+    "dry-run": { type: "boolean", description: "Show the change and write nothing" },
+    markers: { type: "boolean", description: "Merge the samples too where they overlap your changes" },
+    ...installFlags,
+  },
   // Loaded late, so that the other commands start sooner.
   plan: async (call) => (await import("./plan.ts")).planUpdate(call),
 };

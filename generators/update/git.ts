@@ -1,7 +1,7 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { readText, writeChanges } from "../shared/files.ts";
+import { type Files, writeChanges } from "../shared/files.ts";
 import { runGit } from "../shared/programs.ts";
 
 /** One file as the generator last wrote it, as the team has it, and as the generator would write it now. */
@@ -11,26 +11,87 @@ export interface Versions {
   theirs: string;
 }
 
+/** Puts `lines` in place of the lines from `start` up to `end`, counted from 0. */
+export interface Hunk {
+  start: number;
+  end: number;
+  lines: string[];
+}
+
+/** A file's old and new path, and how alike the two are, in per cent. */
+export interface Rename {
+  from: string;
+  to: string;
+  similarity: number;
+}
+
+const DIFF = ["diff", "--no-index", "--no-ext-diff", "--no-textconv", "--no-color"];
+
 export const hasMarkers = (text: string) => /^<{7} your project\r?$/m.test(text);
+
+export const linesOf = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 export function mergeText(versions: Versions): string {
   const labels = ["-L", "your project", "-L", "old template", "-L", "new template"];
-  return gitOver({ ...versions }, "merge-file", "--stdout", ...labels, "ours", "base", "theirs");
+  return gitOver(Object.entries(versions), "merge-file", "--stdout", ...labels, "ours", "base", "theirs");
 }
 
-/** A unified diff from a file on disk to its new content. */
-export function diffText(root: string, path: string, content: string | null): string {
-  const before = existsSync(join(root, path)) ? readText(join(root, path)).text : "";
-  const after = content?.replace(/^\uFEFF|\r(?=\n)/g, "") ?? "";
-  const diff = gitOver({ before, after }, "diff", "--no-index", "--no-ext-diff", "--no-color", "before", "after");
-  return `--- a/${path}\n+++ b/${path}\n${diff.slice(diff.indexOf("@@"))}`;
+export function hunksOf(before: string, after: string): Hunk[] {
+  const diff = gitOver(Object.entries({ before, after }), ...DIFF, "-U0", "--inter-hunk-context=0", "before", "after");
+  // An empty range is numbered by the line before it.
+  const range = (line = "", count = "1") => [Number(line) - (count === "0" ? 0 : 1), Number(count)] as const;
+  const lines = linesOf(after);
+  return [...diff.matchAll(/^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/gm)].map((header) => {
+    const [start, removed] = range(header[1], header[2]);
+    const [first, added] = range(header[3], header[4]);
+    return { start, end: start + removed, lines: lines.slice(first, first + added) };
+  });
+}
+
+/** A patch, as `git apply` takes it, from one set of files to another. */
+export const patchOf = (before: Files, after: Files) => compare(before, after, "--no-renames", "--no-prefix");
+
+/** Pairs the files that are gone with the new ones that resemble them. */
+export function renamesBetween(gone: Files, added: Files): Rename[] {
+  if (gone.size === 0 || added.size === 0) return [];
+  const renames = renamesIn(compare(gone, added, "--find-renames", "-l0", "--diff-filter=R", "--name-status", "-z"));
+  return renames.map((rename) => ({ ...rename, from: rename.from.slice(2), to: rename.to.slice(2) }));
+}
+
+/** The renames in the project's history, oldest first. */
+export function committedRenames(root: string): Rename[] {
+  const flags = ["--reverse", "--topo-order", "--relative", "--find-renames", "--diff-filter=R", "--name-status"];
+  return renamesIn(runGit(root, "log", ...flags, "--no-show-signature", "--format=", "-z", "--", ".").stdout ?? "");
+}
+
+const renamesIn = (output: string): Rename[] =>
+  [...output.matchAll(/R(\d+)\0([^\0]+)\0([^\0]+)\0/g)].map(([, similarity, from = "", to = ""]) => ({
+    from,
+    to,
+    similarity: Number(similarity),
+  }));
+
+/** The project's files that git does not ignore, less those too large to be source. */
+export function listFiles(root: string): string[] {
+  const listed = runGit(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").stdout ?? "";
+  return listed.split("\0").filter((path) => {
+    const stats = statSync(join(root, path), { throwIfNoEntry: false });
+    return stats?.isFile() && stats.size < 1_000_000 && !/(^|\/)node_modules\//.test(path);
+  });
+}
+
+function compare(before: Files, after: Files, ...flags: string[]): string {
+  // Git needs both folders to exist, even with nothing to compare in one.
+  const under = (folder: string, files: Files) =>
+    [...files, [".folder", ""] as const].map(([path, content]) => [`${folder}/${path}`, content] as const);
+  return gitOver([...under("a", before), ...under("b", after)], ...DIFF, ...flags, "a", "b");
 }
 
 /** Runs git in a scratch folder that holds these files. Statuses below 128 count differences or conflicts. */
-function gitOver(files: Record<string, string>, ...args: string[]): string {
+function gitOver(files: (readonly [string, string | Buffer])[], ...args: string[]): string {
   const folder = mkdtempSync(join(tmpdir(), "copilotkit-teams-"));
   try {
-    writeChanges(folder, new Map(Object.entries(files)));
+    writeChanges(folder, new Map(files));
     const { status, stdout, stderr, error } = runGit(folder, "-c", "core.autocrlf=false", ...args);
     if (status === null || status > 127)
       throw new Error(`An update needs git, which failed: ${error?.message ?? stderr}`);

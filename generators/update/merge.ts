@@ -1,7 +1,8 @@
 import { parseEnv } from "node:util";
 import { parseDocument } from "yaml";
 import { isLifecycle } from "../app/edit.ts";
-import { mergeText, type Versions } from "./git.ts";
+import { type Hunk, hasMarkers, hunksOf, linesOf, mergeText, type Versions } from "./git.ts";
+import { mergeAroundImports } from "./imports.ts";
 import { mergePackageJson } from "./package-json.ts";
 
 export const isEnvFile = (path: string) => path.startsWith("env/.env.");
@@ -11,7 +12,29 @@ export function mergeFile(path: string, versions: Versions): string {
   if (path === "package.json") return mergePackageJson(versions);
   if (isEnvFile(path)) return appendNewVariables(versions);
   if (isLifecycle(path)) return mergeLifecycle(versions);
-  return mergeText(versions);
+
+  const merged = mergeText(versions);
+  if (!hasMarkers(merged)) return merged;
+  return (/\.tsx?$/.test(path) ? mergeAroundImports(versions, mergeLines) : mergeLines(versions)) ?? merged;
+}
+
+/** Git calls changes to neighbouring lines a conflict. This gives up only where both changed the same line or gap. */
+function mergeLines({ base, ours, theirs }: Versions): string | undefined {
+  const unique = new Map(
+    [...hunksOf(base, ours), ...hunksOf(base, theirs)].map((hunk) => [JSON.stringify(hunk), hunk]),
+  );
+  const hunks = [...unique.values()].sort((a, b) => a.start - b.start || a.end - b.end);
+  const clashes = (hunk: Hunk, before?: Hunk) =>
+    before !== undefined &&
+    (hunk.start < before.end ||
+      hunk.end === before.start ||
+      // Both may have added the same line, or one may have added to a last line that has no line end.
+      (hunk.start === before.end && before.lines.some((line) => hunk.lines.includes(line) || !line.endsWith("\n"))));
+  if (hunks.some((hunk, index) => clashes(hunk, hunks[index - 1]))) return undefined;
+
+  const lines = linesOf(base);
+  for (const { start, end, lines: added } of hunks.reverse()) lines.splice(start, end - start, ...added);
+  return lines.join("");
 }
 
 /** The toolkit keeps ids here, so no existing line changes. */
@@ -19,6 +42,22 @@ function appendNewVariables({ base, ours, theirs }: Versions): string {
   const known = { ...parseEnv(base), ...parseEnv(ours) };
   const added = theirs.split("\n").filter((line) => Object.keys(parseEnv(line)).some((name) => !(name in known)));
   return added.length > 0 ? `${ours}${ours.endsWith("\n") ? "" : "\n"}${added.join("\n")}\n` : ours;
+}
+
+/** The templates' new lines for variables that still have the templates' old value, and a base that lacks them. */
+export function changedDefaults({ base, ours, theirs }: Versions): { lines: string[]; base: string } {
+  const [old, current] = [base, ours].map((text) => parseEnv(text) as Record<string, string>);
+  const isPending = (line: string) =>
+    Object.entries(parseEnv(line)).some(
+      ([name, value]) => old?.[name] !== undefined && old[name] !== value && old[name] === current?.[name],
+    );
+  const oldLine = (line: string) => linesOf(base).find((other) => other.split("=")[0] === line.split("=")[0]) ?? line;
+  return {
+    lines: theirs.split("\n").filter(isPending),
+    base: linesOf(theirs)
+      .map((line) => (isPending(line) ? oldLine(line) : line))
+      .join(""),
+  };
 }
 
 /** The toolkit appends a projectId and reprints the file as it does so. Neither is an edit of the team's. */

@@ -1,12 +1,15 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import semver from "semver";
 import { renderProject } from "../app/render.ts";
 import type { Call, Plan } from "../shared/command.ts";
-import type { Changes } from "../shared/files.ts";
+import { type Changes, type Files, readText } from "../shared/files.ts";
 import { generator } from "../shared/package.ts";
 import { runNpm } from "../shared/programs.ts";
 import { BASE, baseOf, findProject, packBase, RECORD, readBase, recordFor } from "../shared/record.ts";
-import { diffText, refuseUncommittedWork } from "./git.ts";
+import { patchOf, refuseUncommittedWork } from "./git.ts";
+import { findLayout } from "./layout.ts";
 import { isEnvFile } from "./merge.ts";
 import { type Outcome, reconcile } from "./reconcile.ts";
 
@@ -21,12 +24,14 @@ export async function planUpdate(call: Call): Promise<Plan> {
 
   const base = readBase(root);
   const next = baseOf(renderProject(answers));
-  const outcomes = reconcile(root, base, next);
+  const layout = findLayout(root, base, next);
+  const { outcomes, base: advanced } = reconcile(root, { base, next, layout, markers: call.flags.markers === true });
+  outcomes.sort((a, b) => (a.path < b.path ? -1 : 1));
 
   const changes: Changes = new Map();
   for (const { path, content } of outcomes) if (content !== undefined) changes.set(path, content);
   // Last, so that an update cut short can be run again.
-  if (!isDeepStrictEqual(base, next)) changes.set(BASE, packBase(next));
+  if (!isDeepStrictEqual(base, advanced)) changes.set(BASE, packBase(advanced));
   if (version !== generator.version) changes.set(RECORD, recordFor(root, answers));
 
   if (call.flags["dry-run"]) return { root, changes: new Map(), finish: () => preview(call, root, outcomes) };
@@ -39,9 +44,13 @@ export async function planUpdate(call: Call): Promise<Plan> {
 const lineFor = ({ verdict, path, note }: Outcome) => `${verdict.padStart(9)}  ${path}${note ? ` (${note})` : ""}`;
 
 function preview({ log }: Call, root: string, outcomes: Outcome[]): void {
+  const [before, after]: [Files, Files] = [new Map(), new Map()];
   for (const { path, content } of outcomes) {
-    if (content !== undefined && path !== "package-lock.json") log(diffText(root, path, content));
+    if (typeof content !== "string" || path === "package-lock.json") continue;
+    if (existsSync(join(root, path))) before.set(path, readText(join(root, path)).text);
+    after.set(path, content.replace(/^\uFEFF|\r(?=\n)/g, ""));
   }
+  log(patchOf(before, after));
   for (const outcome of outcomes) log(lineFor(outcome));
   log(outcomes.length > 0 ? "This was a dry run: nothing was written." : "No file needs updating.");
 }
@@ -55,12 +64,14 @@ function conclude({ flags, log }: Call, root: string, outcomes: Outcome[], chang
     const then = needsInstall ? "`npm install` and `npm test`" : "`npm test`";
     throw new Error(`Settle the conflicts in ${conflicts.join(", ")}. Then run ${then}, and commit.`);
   }
+  const skipped = outcomes.filter(({ verdict }) => verdict === "skipped").length;
+  const except = skipped > 0 ? `, except for ${skipped} skipped, which each update offers again` : "";
   if (changes.size === 0) {
-    log(`Already up to date with ${generator.name} ${generator.version}.`);
+    log(`Already up to date with ${generator.name} ${generator.version}${except}.`);
     return;
   }
 
   if (needsInstall && flags["skip-install"]) log("Dependencies may have changed: run `npm install`.");
   else if (needsInstall) runNpm(root, "install");
-  log(`Updated to ${generator.version}. Review it with \`git diff\`, run \`npm test\`, and commit.`);
+  log(`Updated to ${generator.version}${except}. Review it with \`git diff\`, run \`npm test\`, and commit.`);
 }

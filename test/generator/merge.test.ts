@@ -40,3 +40,32 @@ test("the toolkit's projectId and reprinting are no conflict", () => {
 
   expect(parseDocument(merged).toJS()).toEqual({ deploy: [expect.anything(), { name: "fresh" }], projectId: "1234" });
 });
+
+test.each([
+  ["neighbouring lines", "a\nB\nc\n", "a\nb\nC\n", "a\nB\nC\n"],
+  ["a line and the gap after it", "a\nB\nc\n", "a\nb\nx\nc\n", "a\nB\nx\nc\n"],
+  ["a line and the gap before it", "a\nB\nc\n", "a\nx\nb\nc\n", "a\nx\nB\nc\n"],
+  ["a deleted line and its neighbour", "a\nc\n", "a\nb\nC\n", "a\nC\n"],
+])("changes to %s merge", (_, ours, theirs, merged) => {
+  expect(mergeFile("a.txt", { base: "a\nb\nc\n", ours, theirs })).toBe(merged);
+});
+
+test.each([
+  ["the same line", "a\nB\nc\n", "a\nβ\nc\n"],
+  ["the same gap", "a\nx\nb\nc\n", "a\ny\nb\nc\n"],
+  ["deleted lines and a gap among them", "c\n", "a\nx\nb\nc\n"],
+  ["neighbouring places that would double a line", "a\nB\nx\nc\n", "a\nb\nx\nC\n"],
+])("changes to %s conflict", (_, ours, theirs) => {
+  expect(mergeFile("a.ts", { base: "a\nb\nc\n", ours, theirs })).toContain("<<<<<<< your project");
+});
+
+test("imports merge name by name, and a name that the team's code uses stays", () => {
+  const merged = mergeFile("a.tsx", {
+    base: 'import * as z from "zod";\nimport { a, gone, used } from "#kit";\n\na(gone);\n\nused();\n',
+    ours: 'import * as z from "zod";\nimport { a, gone, type Ours, used } from "#kit";\nimport { x } from "./x.ts";\n\na(gone);\n\nused();\nused(x);\n',
+    theirs: 'import { a, b } from "#kit";\nimport { w } from "./w.ts";\n\na(b);\n\nw();\n',
+  });
+  expect(merged).toBe(
+    'import { a, b, type Ours, used } from "#kit";\nimport { w } from "./w.ts";\nimport { x } from "./x.ts";\n\na(b);\n\nw();\nused(x);\n',
+  );
+});

@@ -22,7 +22,7 @@ let next: string[];
 
 beforeAll(() => {
   next = makeRelease("99.0.0", (template) => {
-    for (const path of ["src/kit/json.ts", "src/bot.tsx", "src/flows/expense.tsx"])
+    for (const path of ["src/kit/envelope.ts", "src/bot.tsx", "src/config.ts", "src/flows/expense.tsx"])
       edit(template, path, (text) => FIX + text);
     edit(template, "package.json", (text) =>
       text.replace('"scripts": {', '"scripts": {\n    "fresh": "node fresh.js",'),
@@ -72,7 +72,8 @@ test("untouched files are replaced, edits are kept and deleted files stay delete
     " M env/.env.dev",
     " M package.json",
     " M src/bot.tsx",
-    " M src/kit/json.ts",
+    " M src/config.ts",
+    " M src/kit/envelope.ts",
     "?? src/kit/fresh.ts",
   ]);
   expect(read(project, "src/bot.tsx")).toMatch(/^\/\/ A fix\.\n[\s\S]*\/\/ Ours\.\n$/);
@@ -94,17 +95,55 @@ test("a second update changes nothing", () => {
 });
 
 test("a true conflict gets markers, and fails each update until it is settled", () => {
-  const project = committedProject((project) => edit(project, "src/bot.tsx", (text) => `// Ours.\n${text}`));
+  const project = committedProject((project) => edit(project, "src/config.ts", (text) => `// Ours.\n${text}`));
 
-  expect(update(project)).toEqual(failure("Settle the conflicts in src/bot.tsx"));
-  expect(read(project, "src/bot.tsx")).toMatch(
+  expect(update(project)).toEqual(failure("Settle the conflicts in src/config.ts"));
+  expect(read(project, "src/config.ts")).toMatch(
     /^<{7} your project\n\/\/ Ours\.\n[\s\S]*={7}\n\/\/ A fix\.\n>{7} new template\n/,
   );
-  expect(read(project, "src/kit/json.ts")).toContain(FIX);
+  expect(read(project, "src/kit/envelope.ts")).toContain(FIX);
   expect(update(project)).toEqual(failure("still has markers"));
 
-  edit(project, "src/bot.tsx", (text) => text.replace(/^[<|=>]{7}.*\n/gm, ""));
+  edit(project, "src/config.ts", (text) => text.replace(/^[<|=>]{7}.*\n/gm, ""));
   expect(update(project).status).toBe(0);
+});
+
+test("where a sample overlaps the team's edit, all samples stay as they are until --markers", () => {
+  const project = committedProject((project) => edit(project, "src/bot.tsx", (text) => `// Ours.\n${text}`));
+
+  const { status, output } = update(project);
+
+  expect(status).toBe(0);
+  expect(output).toContain("skipped  src/bot.tsx (the change overlaps yours");
+  expect(output).toContain("skipped  src/flows/expense.tsx (it goes with");
+  expect(statusOf(project)).not.toMatch(/src\/(bot|flows)/);
+
+  commitAll(project);
+  expect(update(project, "--markers")).toEqual(failure("Settle the conflicts in src/bot.tsx"));
+  expect(read(project, "src/bot.tsx")).toContain(`=======\n${FIX}>>>>>>> new template`);
+  expect(read(project, "src/flows/expense.tsx")).toContain(FIX);
+});
+
+test("what was not applied is listed each time, and arrives once it can", () => {
+  const project = committedProject();
+  mustRun(project, ["git", "rm", "-r", "src/flows/expense.tsx", ".github"]);
+  commitAll(project);
+
+  for (const summary of ["Updated to 99.0.0", "Already up to date with generator-copilotkit-teams 99.0.0"]) {
+    const { output } = update(project);
+    expect(output).toContain("skipped  src/flows/expense.tsx (the project no longer has it)");
+    expect(output).toContain("skipped  .github/workflows/fresh.yml (the project no longer has its folder)");
+    expect(output).toContain("skipped  env/.env.dev (the templates now have RESOURCE_SUFFIX=new)");
+    expect(output).toContain(`${summary}, except for 3 skipped`);
+  }
+
+  mustRun(project, ["git", "checkout", "HEAD~", "--", "src/flows/expense.tsx", ".github"]);
+  edit(project, "env/.env.dev", (text) => text.replace("RESOURCE_SUFFIX=", "RESOURCE_SUFFIX=ours"));
+  commitAll(project);
+
+  expect(update(project).output).not.toContain("skipped");
+  expect(read(project, "src/flows/expense.tsx")).toContain(FIX);
+  expect(read(project, ".github/workflows/fresh.yml")).toBe("name: Fresh\n");
 });
 
 test("an edited file that the templates dropped is kept and reported", () => {
@@ -124,7 +163,7 @@ test("a fresh clone with CRLF line ends updates cleanly and keeps them", () => {
 
   expect(update(clone).status).toBe(0);
 
-  for (const path of ["src/bot.tsx", "src/kit/json.ts"]) {
+  for (const path of ["src/bot.tsx", "src/kit/envelope.ts"]) {
     expect(read(clone, path)).toMatch(/^\/\/ A fix\.\r\n/);
     expect(read(clone, path)).not.toMatch(/[^\r]\n/);
   }
@@ -135,7 +174,7 @@ test("--dry-run shows the change and writes nothing", () => {
   const { status, output } = update(project, "--dry-run");
 
   expect(status).toBe(0);
-  expect(output).toMatch(/\+\+\+ b\/src\/kit\/json\.ts\n@@.*\n\+\/\/ A fix\.\n/);
+  expect(output).toMatch(/\+\+\+ b\/src\/kit\/envelope\.ts\n@@.*\n\+\/\/ A fix\.\n/);
   expect(output).toContain("removed  .dockerignore");
   expect(statusOf(project)).toBe("");
 });
@@ -183,7 +222,7 @@ test.each([
   spoil(project);
 
   expect(update(project)).toEqual(failure(message));
-  expect(read(project, "src/kit/json.ts")).not.toContain(FIX);
+  expect(read(project, "src/kit/envelope.ts")).not.toContain(FIX);
 });
 
 test("an older generator refuses to downgrade", () => {
