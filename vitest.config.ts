@@ -1,7 +1,12 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import tsconfig from "./tsconfig.json" with { type: "json" };
 
-const kit = (path: string) => fileURLToPath(new URL(`templates/bot/src/kit/${path}`, import.meta.url));
+// Tests run the engine's source, also where the template imports it, and with one copy of zod.
+const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, paths]) => ({
+  find: new RegExp(`^${name.replace("*", "(.*)")}$`),
+  replacement: fileURLToPath(new URL(paths.at(-1) ?? "", import.meta.url)).replace("*", "$1"),
+}));
 
 const suite = (name: string, testTimeout: number) => ({
   extends: true as const,
@@ -9,27 +14,21 @@ const suite = (name: string, testTimeout: number) => ({
 });
 
 export default defineConfig({
-  oxc: { jsx: { runtime: "automatic", importSource: "#kit" } },
-  resolve: {
-    alias: [
-      { find: /^#kit$/, replacement: kit("index.ts") },
-      { find: /^#kit\/testing$/, replacement: kit("testing/index.ts") },
-      { find: /^#kit\/jsx(-dev)?-runtime$/, replacement: kit("renderer/jsx-runtime.ts") },
-      { find: /^#kit\//, replacement: kit("") },
-      // Tests and the kit must share one copy of zod.
-      { find: /^zod$/, replacement: kit("../../node_modules/zod/index.js") },
-    ],
-  },
+  oxc: { jsx: { runtime: "automatic", importSource: "copilotkit-teams-engine" } },
+  resolve: { alias },
   test: {
     // The default of one second is too short for a busy machine.
     expect: { poll: { timeout: 20_000 } },
     projects: [
-      suite("kit", 30_000),
+      { extends: true, test: { ...suite("kit", 30_000).test, include: ["{engine/src,test/kit}/**/*.test.{ts,tsx}"] } },
       {
         extends: true,
         test: {
           ...suite("postgres", 60_000).test,
-          include: ["test/kit/runtime/**/*.test.{ts,tsx}", "test/kit/agent/{tools,conversation,interrupts}.test.*"],
+          include: [
+            "engine/src/{approvals,bot,flows,messaging,operator,server,store,tab}/**/*.test.{ts,tsx}",
+            "engine/src/agent/{tools,conversation,interrupts}.test.*",
+          ],
           globalSetup: "test/support/postgres-setup.ts",
         },
       },

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { TestAgent } from "#kit/testing/agent.ts";
-import { TestConnector } from "#kit/testing/connector.ts";
-import { BOT, user } from "#kit/testing/people.ts";
+import { TestAgent } from "#engine/testing/agent.ts";
+import { TestConnector } from "#engine/testing/connector.ts";
+import { BOT, user } from "#engine/testing/people.ts";
 import { startModel } from "../test/support/model.ts";
 import { launch } from "./rig/bot.ts";
 import { type Figures, median, quantile } from "./rig/measure.ts";

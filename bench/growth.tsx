@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { cpSync } from "node:fs";
 import { setImmediate as nextTick } from "node:timers/promises";
+import { BOT, TENANT_ID, user } from "#engine/testing/people.ts";
 import { Cell, parseCardAction, Row, renderAdaptiveCard, Table, Text } from "#kit";
-import { BOT, TENANT_ID, user } from "#kit/testing/people.ts";
 import { bin, commitAll, edit, mustRun, tempFolder } from "../test/support/project.ts";
 import { makeRelease } from "../test/support/release.ts";
 import { type AgentBot, launchWithAgent } from "./agent.ts";

@@ -1,15 +1,15 @@
+import { relist } from "#engine/approvals/listings.ts";
+import { bindControls } from "#engine/cards/buttons.ts";
+import { toTree } from "#engine/cards/tree.ts";
+import { rowOf } from "#engine/people/address.ts";
+import * as conversations from "#engine/store/conversations.ts";
+import type { Rule } from "#engine/store/documents.ts";
+import type { Database, Transaction } from "#engine/store/index.ts";
+import * as requests from "#engine/store/requests.ts";
+import type { RequestRow } from "#engine/store/tables.ts";
+import { newId } from "#engine/support/ids.ts";
+import { BOT, TENANT_ID, user } from "#engine/testing/people.ts";
 import { Button, type Conversation, Header, type PersonRef, Text } from "#kit";
-import { toTree } from "#kit/renderer/index.ts";
-import { relist } from "#kit/runtime/choices/listings.ts";
-import { bindControls } from "#kit/runtime/controls.ts";
-import { rowOf } from "#kit/runtime/places.ts";
-import * as choices from "#kit/store/choices.ts";
-import * as conversations from "#kit/store/conversations.ts";
-import type { Rule } from "#kit/store/documents.ts";
-import { newId } from "#kit/store/ids.ts";
-import type { Database, Transaction } from "#kit/store/index.ts";
-import type { ChoiceRow } from "#kit/store/tables.ts";
-import { BOT, TENANT_ID, user } from "#kit/testing/people.ts";
 
 const STORED = 100_000;
 const BATCH = 500;
@@ -26,7 +26,7 @@ export type Scenario = {
   chats: number;
   /** The viewer is in one chat out of this many. */
   memberOfEvery?: number;
-  request(index: number): { requester: PersonRef; approvers: Rule["approvers"]; isOpen: boolean };
+  spec(index: number): { requester: PersonRef; approvers: Rule["approvers"]; isOpen: boolean };
 };
 
 const allTheirs = (isOpen: boolean) => () => ({ requester: viewer, approvers: mentioned(viewer), isOpen });
@@ -37,16 +37,16 @@ export const SCENARIOS: Scenario[] = [
     name: "997 people, a tenth open",
     lists: { waiting: 11, sent: 20, history: 20 },
     chats: 499,
-    request: (index) => ({
+    spec: (index) => ({
       requester: person(index + 1),
       approvers: mentioned(person(index)),
       isOpen: index % 10 === 0,
     }),
   },
-  { name: "one person's, all open", lists: { waiting: 20, sent: 20 }, chats: 500, request: allTheirs(true) },
-  { name: "one person's, all settled", lists: { waiting: 0, history: 20 }, chats: 500, request: allTheirs(false) },
-  { name: "open to 1,000 chats, in all", lists: { waiting: 20 }, chats: 1000, request: openToAll },
-  { name: "open to 1,000 chats, in 10", lists: { waiting: 20 }, chats: 1000, memberOfEvery: 100, request: openToAll },
+  { name: "one person's, all open", lists: { waiting: 20, sent: 20 }, chats: 500, spec: allTheirs(true) },
+  { name: "one person's, all settled", lists: { waiting: 0, history: 20 }, chats: 500, spec: allTheirs(false) },
+  { name: "open to 1,000 chats, in all", lists: { waiting: 20 }, chats: 1000, spec: openToAll },
+  { name: "open to 1,000 chats, in 10", lists: { waiting: 20 }, chats: 1000, memberOfEvery: 100, spec: openToAll },
 ];
 
 /** Stores the requests with the kit's own statements, and returns the chats that the viewer is in. */
@@ -63,9 +63,9 @@ export async function seed(db: Database, scenario: Scenario, serviceUrl: string)
   for (let first = 0; first < STORED; first += BATCH) {
     await asOneScript(db, async (tx) => {
       for (let index = first; index < first + BATCH; index++) {
-        const choice = choiceOf(scenario.request(index), chat(index));
-        await choices.add(tx, choice);
-        await relist(tx, undefined, choice);
+        const request = choiceOf(scenario.spec(index), chat(index));
+        await requests.add(tx, request);
+        await relist(tx, undefined, request);
       }
     });
   }
@@ -74,7 +74,7 @@ export async function seed(db: Database, scenario: Scenario, serviceUrl: string)
   return chats.filter((_, index) => index % (scenario.memberOfEvery ?? 1) === 0).map(({ id }) => id);
 }
 
-function choiceOf({ requester, approvers, isOpen }: ReturnType<Scenario["request"]>, where: Conversation): ChoiceRow {
+function choiceOf({ requester, approvers, isOpen }: ReturnType<Scenario["spec"]>, where: Conversation): RequestRow {
   const now = Date.now();
   const id = newId(now);
   const buttons = ["Approve", "Reject"].map((title) => Button({ value: title, children: title }));
@@ -87,7 +87,7 @@ function choiceOf({ requester, approvers, isOpen }: ReturnType<Scenario["request
     conversation: where.id,
     origin: where.id,
     code: null,
-    request: {
+    spec: {
       ...controls,
       flow: "approval",
       name: "decision",

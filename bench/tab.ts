@@ -3,14 +3,14 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
+import { serve } from "#engine/server/serve.ts";
+import { approvalsTab } from "#engine/tab/index.ts";
+import type { Page } from "#engine/tab/shared.ts";
+import { TestConnector } from "#engine/testing/connector.ts";
+import { personalChatIdOf, TENANT_ID } from "#engine/testing/people.ts";
 import { defineBot, readSettings } from "#kit";
-import { serve } from "#kit/server/serve.ts";
-import { approvalsTab } from "#kit/tab/index.ts";
-import type { Page } from "#kit/tab/shared.ts";
-import { TestConnector } from "#kit/testing/connector.ts";
-import { personalChatIdOf, TENANT_ID } from "#kit/testing/people.ts";
 import { startPostgres } from "../test/support/postgres.ts";
-import { tempFolder } from "../test/support/project.ts";
+import { tabPage, tempFolder } from "../test/support/project.ts";
 import { type Figures, medianMs } from "./rig/measure.ts";
 import { SCENARIOS, type Scenario, seed, viewer } from "./tab-data.ts";
 
@@ -43,7 +43,7 @@ async function measure(scenario: Scenario, DATABASE_URL: string, entra: Awaited<
   const credential = { getToken: async () => ({ token: "bot", expiresOnTimestamp: Date.now() + 3_600_000 }) };
   let skipped = 0;
   const bot = await serve(defineBot(), readSettings({ ...credentials, DATABASE_URL, PORT: "0", LOG_LEVEL: "error" }), {
-    extensions: [approvalsTab({ keysUrl: entra.url })],
+    extensions: [approvalsTab({ page: tabPage, keysUrl: entra.url })],
     authentication: { credential, openIdMetadataUrl: entra.url },
     now: () => Date.now() + skipped,
   });

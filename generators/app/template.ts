@@ -23,7 +23,7 @@ export function readTemplate(): Files {
     ["teamsapp.yml", readText(packagePath("teamsapp.yml")).text],
   ]);
   for (const path of list("").sort()) {
-    files.set(path, path.endsWith(".png") ? readFileSync(join(root, path)) : readText(join(root, path)).text);
+    files.set(path, /\.(png|tgz)$/.test(path) ? readFileSync(join(root, path)) : readText(join(root, path)).text);
   }
   return files;
 }

@@ -2,6 +2,7 @@
 FROM node:24-slim AS build
 WORKDIR /project
 COPY package*.json ./
+COPY vendor vendor
 RUN npm ci --no-audit --no-fund
 COPY . .
 RUN npm run build

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { TestChat } from "#kit/testing/chat.ts";
-import { TestConnector } from "#kit/testing/connector.ts";
-import { user } from "#kit/testing/people.ts";
+import { TestChat } from "#engine/testing/chat.ts";
+import { TestConnector } from "#engine/testing/connector.ts";
+import { user } from "#engine/testing/people.ts";
 import { startBot } from "../support/bot-process.ts";
 import { startModel } from "../support/model.ts";
 import { startPostgres } from "../support/postgres.ts";

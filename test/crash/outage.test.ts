@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { openDatabase } from "#kit/store/index.ts";
+import { openDatabase } from "#engine/store/index.ts";
 import { ann, deliver } from "./rig/chats.ts";
 import { eventually, useRigs } from "./rig/suite.ts";
 

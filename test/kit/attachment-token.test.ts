@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
+import { TestConnector } from "#engine/testing/connector.ts";
 import { Connector } from "#kit/adapter/outbound/connector.ts";
-import { TestConnector } from "#kit/testing/connector.ts";
 
 const limits = { bytes: 100, signal: new AbortController().signal };
 const IMAGE = "/v3/attachments/0-abc/views/original";

@@ -9,16 +9,8 @@ const template = join(repository, "templates/bot");
 test.each([
   ["src/kit/decoder", "zod", true],
   ["src/kit/decoder", "../envelope.ts", false],
-  ["src/kit/renderer/card", "../../store/index.ts", true],
-  ["src/kit/store", "../runtime/kernel.ts", true],
-  ["src/kit/runtime/flows", "../../adapter/index.ts", true],
-  ["src/kit/runtime", "../agent/index.ts", true],
-  ["src/kit/runtime", "node:http", true],
-  ["src/kit/runtime", "../store/index.ts", false],
-  ["src/kit/agent", "../server/serve.ts", true],
-  ["src/kit/adapter", "../server/serve.ts", true],
+  ["src/kit/renderer", "../adapter/index.ts", true],
   ["src/kit/adapter", "botbuilder", false],
-  ["src/kit/server", "botbuilder", true],
   ["src/flows", "botframework-connector", true],
 ])("in %s, an import of %s is refused: %s", (folder, source, isRefused) => {
   const project = linkDependencies(tempFolder());

@@ -5,19 +5,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { build, type Plugin } from "esbuild";
+import { build } from "esbuild";
 
 const PACKAGES = fileURLToPath(new URL("../../templates/bot/node_modules", import.meta.url));
 const START_MS = 60_000;
-
-/** A fixture and the kit must share one copy of zod. Packages keep their own. */
-const oneZod: Plugin = {
-  name: "one-zod",
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /^zod$/ }, ({ importer }) =>
-      importer.includes("node_modules") ? undefined : { path: join(PACKAGES, "zod/index.js") },
-    ),
-};
 
 export type Bundle = { main: string; remove(): void };
 
@@ -37,8 +28,7 @@ export async function bundleBot(entry: URL): Promise<Bundle> {
     splitting: true,
     external: ["libsql"],
     nodePaths: [PACKAGES],
-    tsconfigRaw: { compilerOptions: { jsx: "react-jsx", jsxImportSource: "#kit" } },
-    plugins: [oneZod],
+    tsconfig: fileURLToPath(new URL("../../tsconfig.json", import.meta.url)),
     banner: {
       js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
     },

@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { listenOnLoopback } from "#kit/testing/loopback.ts";
+import { listenOnLoopback } from "#engine/testing/loopback.ts";
 
 /** Text, a tool call, a raw chunk, a function to await, or the reason that the completion ends with (null for none). */
 type Act = string | { call: string; with: object } | { chunk: object } | { finish: string | null } | (() => unknown);

@@ -84,3 +84,6 @@ export function freePort(): Promise<number> {
   const first = 12_000 + (process.pid % 1000) * 20;
   return getPort({ host: "127.0.0.1", port: portNumbers(first, first + 19) });
 }
+
+/** For `approvalsTab`, which otherwise looks in the working directory. */
+export const tabPage = join(repository, "templates/bot/src/tab");

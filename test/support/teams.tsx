@@ -1,8 +1,8 @@
 import { Writable } from "node:stream";
 import { inject } from "vitest";
 import * as z from "zod";
+import { operate } from "#engine/operator/index.ts";
 import { Button, defineBot, defineFlow, Text } from "#kit";
-import { operate } from "#kit/operator/index.ts";
 import { startTeams, user } from "#kit/testing";
 import { createDatabase } from "./postgres.ts";
 
@@ -60,7 +60,10 @@ export async function operator(teams, ...args) {
         done();
       },
     });
-  const code = await operate(() => teams.settings, args, { stdout: into("stdout"), stderr: into("stderr") });
+  const code = await operate(teams.app.runtime.bot, () => teams.settings, args, {
+    stdout: into("stdout"),
+    stderr: into("stderr"),
+  });
   return {
     code,
     ...output,

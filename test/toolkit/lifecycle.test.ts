@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
-import { readEnvFile } from "#kit/settings/env-file.ts";
+import { readEnvFile } from "#engine/settings/env-file.ts";
 import { mustRun, read, readJson } from "../support/project.ts";
 import { armTemplateOf, atk, core, generate, lifecycleOf, load, provisioned } from "./support/toolkit.ts";
 

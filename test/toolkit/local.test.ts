@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readEnvFile } from "#kit/settings/env-file.ts";
+import { readEnvFile } from "#engine/settings/env-file.ts";
 import { freePort, mustRun, readJson, run, write } from "../support/project.ts";
 import { postActivity, startBot } from "./support/process.ts";
 import { atk, generate, provisioned } from "./support/toolkit.ts";

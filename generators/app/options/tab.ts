@@ -3,16 +3,13 @@ import type { Files } from "../../shared/files.ts";
 import { editJson, editText, lifecyclesIn, MANIFEST, type Manifest } from "../edit.ts";
 import { removeDependencies } from "../lock.ts";
 
-const TAB_FILES = /^(src\/(kit\/)?tab\/|(test|infra)\/tab\b|aad\.manifest\.json$)/;
+const TAB_FILES = /^(src\/tab\/|(test|infra)\/tab\b|aad\.manifest\.json$)/;
 /** What joins the tab to the rest of the project: a line or two in each of these. */
 const WIRING = {
-  "src/main.ts": /^import .*\/tab\/.*\n|, \{ extensions: \[approvalsTab\(\)\] \}/gm,
+  "src/main.ts": /^import .*\/tab";\n|, \{ extensions: \[approvalsTab\(\)\] \}/gm,
   "README.md": /^.*src\/tab\/.*\n/gm,
-  "scripts/build.ts": /^.*\bembedPage\b.*\n/gm,
-  "scripts/dev.ts": /^.*\/tab\b.*\n/gm,
   "infra/azure.bicep": /^@description.*\nparam tabClientId.*\n\n|^.*\btabClientId\b.*\n/gm,
 };
-const TAB_FOLDER = "**/tab/**";
 const LOCAL_SETTING = ["with", "envs", "TAB_CLIENT_ID"];
 
 /** Leaves no trace of the approvals tab. */
@@ -21,7 +18,6 @@ export function removeTab(files: Files): void {
   for (const [path, wiring] of Object.entries(WIRING)) editText(files, path, (text) => text.replace(wiring, ""));
   removeDependencies(files, ["@microsoft/teams-js", "marked", "preact"]);
 
-  editJson<object>(files, "biome.json", forgetTabFolder);
   editJson<Manifest>(files, MANIFEST, (manifest) => {
     delete manifest.staticTabs;
     delete manifest.webApplicationInfo;
@@ -45,10 +41,4 @@ function editActions(files: Files, edit: (action: YAMLMap, stage: YAMLSeq) => vo
       return document.toString({ lineWidth: 0 });
     });
   }
-}
-
-/** The lint rules on imports name the tab's folder in lists at several depths. */
-function forgetTabFolder(config: unknown): void {
-  if (Array.isArray(config) && config.includes(TAB_FOLDER)) config.splice(config.indexOf(TAB_FOLDER), 1);
-  if (typeof config === "object" && config !== null) Object.values(config).forEach(forgetTabFolder);
 }

@@ -1,4 +1,5 @@
+import { operate } from "copilotkit-teams-engine/operator";
 import { loadEnv, readSettings } from "#kit";
-import { operate } from "./kit/operator/index.ts";
+import { bot } from "./bot.tsx";
 
-process.exitCode = await operate(() => readSettings(loadEnv()), process.argv.slice(2));
+process.exitCode = await operate(bot, () => readSettings(loadEnv()), process.argv.slice(2));

@@ -1,7 +1,7 @@
+import { approvalsTab } from "copilotkit-teams-engine/tab";
 import { expect, test } from "vitest";
 import { startTeams, type TestTeams, user } from "#kit/testing";
 import { bot } from "../src/bot.tsx";
-import { approvalsTab } from "../src/kit/tab/index.ts";
 
 const [ana, ben] = [user("Ana"), user("Ben")];
 

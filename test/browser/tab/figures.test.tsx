@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Chart, Input } from "#kit";
-import { askedInTab } from "../../kit/runtime/tab/support.tsx";
+import { askedInTab } from "../../../engine/src/tab/test-support.tsx";
 import { ben } from "../../support/teams.tsx";
 import { button, DESKTOP, expectUsable, openInTeams, PHONE } from "./host.ts";
 

@@ -1,6 +1,6 @@
 import axe from "axe-core";
 import { afterAll, expect, onTestFinished } from "vitest";
-import { tokenFor } from "../../kit/runtime/tab/support.tsx";
+import { tokenFor } from "#engine/tab/test-support.tsx";
 import { launchChromium } from "../../support/chromium.ts";
 
 export const DESKTOP = { width: 1180, height: 760 };

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { startSigned, tokenFor } from "#engine/tab/test-support.tsx";
 import {
   Button,
   Cell,
@@ -21,7 +22,6 @@ import {
   Text,
 } from "#kit";
 import { user } from "#kit/testing";
-import { startSigned, tokenFor } from "../../kit/runtime/tab/support.tsx";
 import { repository } from "../../support/project.ts";
 import { gate } from "../../support/teams.tsx";
 import { DESKTOP, expectUsable, openInTeams, PHONE } from "./host.ts";

@@ -1,14 +1,14 @@
 import { expect, onTestFinished, test } from "vitest";
-import { approvalsTab } from "#kit/tab/index.ts";
+import { startPlayground } from "#engine/cli/dev/playground.ts";
+import { approvalsTab } from "#engine/tab/index.ts";
 import { startTeams } from "#kit/testing";
-import { startPlayground } from "../../../templates/bot/scripts/dev/playground.ts";
 import { bot } from "../../../templates/bot/src/bot.tsx";
 import { launchChromium } from "../../support/chromium.ts";
-import { freePort, userEnv } from "../../support/project.ts";
+import { freePort, tabPage, userEnv } from "../../support/project.ts";
 import { newPage } from "./host.ts";
 
 test("someone mentioned in the Playground answers in the tab", async () => {
-  const teams = await startTeams(bot, { extensions: [approvalsTab()] });
+  const teams = await startTeams(bot, { extensions: [approvalsTab({ page: tabPage })] });
   const ports = { bot: Number(new URL(teams.app.url).port), playground: await freePort() };
   onTestFinished(startPlayground(ports, { ...userEnv, TEAMSAPPTESTER_BROWSER: "none" }).stop);
   const address = `http://127.0.0.1:${ports.playground}`;

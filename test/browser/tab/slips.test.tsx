@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Input, Select, Text } from "#kit";
-import { askedInTab } from "../../kit/runtime/tab/support.tsx";
+import { askedInTab } from "../../../engine/src/tab/test-support.tsx";
 import { ana, ben, cy } from "../../support/teams.tsx";
 import { button, DESKTOP, expectUsable, openInTeams, PHONE, untilSteady } from "./host.ts";
 

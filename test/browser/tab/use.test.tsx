@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
+import { approvalsTab } from "#engine/tab/index.ts";
+import { askedInTab, mentioned } from "#engine/tab/test-support.tsx";
 import { Button, Field, Header, Image, Input, Markdown, Raw, Select, Text } from "#kit";
-import { approvalsTab } from "#kit/tab/index.ts";
 import { startTeams } from "#kit/testing";
 import { bot } from "../../../templates/bot/src/bot.tsx";
-import { askedInTab, mentioned } from "../../kit/runtime/tab/support.tsx";
+import { tabPage } from "../../support/project.ts";
 import { ana, ben, cy } from "../../support/teams.tsx";
 import { button, DESKTOP, expectUsable, newPage, openInTeams, PHONE, TAB } from "./host.ts";
 
@@ -141,7 +142,7 @@ test("only Microsoft's hosts can frame the page, and on its own it points to Tea
 });
 
 test("with no credentials, a developer switches person in an ordinary browser", async () => {
-  const teams = await startTeams(bot, { extensions: [approvalsTab()] });
+  const teams = await startTeams(bot, { extensions: [approvalsTab({ page: tabPage })] });
   const page = await newPage(DESKTOP, { colorScheme: "dark" });
   await page.goto(`${teams.app.url}/tab`);
   await page.getByText("No requests yet").waitFor();

@@ -1,4 +1,4 @@
-import type { Fault } from "#kit/testing/connector.ts";
+import type { Fault } from "#engine/testing/connector.ts";
 import type { Rig } from "../rig/index.ts";
 import { isCommit, startProxy } from "../rig/proxy.ts";
 import { randomFor } from "./random.ts";

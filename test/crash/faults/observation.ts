@@ -1,4 +1,4 @@
-import type { Wire } from "#kit/testing/connector.ts";
+import type { Wire } from "#engine/testing/connector.ts";
 import type { Button } from "../rig/chats.ts";
 import type { Rig } from "../rig/index.ts";
 import type { LedgerEntry } from "../rig/ledger.ts";

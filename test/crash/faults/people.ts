@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Person } from "#kit/model.ts";
-import type { Wire } from "#kit/testing/connector.ts";
+import type { Person } from "#engine/people/person.ts";
+import type { Wire } from "#engine/testing/connector.ts";
 import { ann, type Button, bob, type Chats, deliver, eve, requester, type Shown } from "../rig/chats.ts";
 import type { Fleet } from "./fleet.ts";
 import type { Click } from "./observation.ts";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Person } from "#kit/model.ts";
-import { textIn } from "#kit/testing/cards.ts";
-import { type Call, type Fault, TestConnector, type Wire } from "#kit/testing/connector.ts";
-import { BOT, TENANT_ID, user } from "#kit/testing/people.ts";
+import type { Person } from "#engine/people/person.ts";
+import { textIn } from "#engine/testing/cards.ts";
+import { type Call, type Fault, TestConnector, type Wire } from "#engine/testing/connector.ts";
+import { BOT, TENANT_ID, user } from "#engine/testing/people.ts";
 
 export const [ann, bob, eve, requester] = [user("Ann"), user("Bob"), user("Eve"), user("Rae")];
 export const APPROVERS = [ann, bob];

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import type { Wire } from "#kit/testing/connector.ts";
+import type { Wire } from "#engine/testing/connector.ts";
 import { type BotProcess, bundleBot, spawnBot } from "../../support/bot-process.ts";
 import { Chats } from "./chats.ts";
 import { Ledger } from "./ledger.ts";

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { serve } from "#kit/server/serve.ts";
+import { serve } from "#engine/server/serve.ts";
+import { TestConnector } from "#engine/testing/connector.ts";
+import { TENANT_ID } from "#engine/testing/people.ts";
+import { TestTeams } from "#engine/testing/teams.ts";
 import { user } from "#kit/testing";
-import { TestConnector } from "#kit/testing/connector.ts";
-import { TENANT_ID } from "#kit/testing/people.ts";
-import { TestTeams } from "#kit/testing/teams.ts";
 import { bot } from "../../../templates/bot/src/bot.tsx";
 import { badHeaders, bearer, CLIENT_ID, startBotService } from "./bot-service.ts";
 

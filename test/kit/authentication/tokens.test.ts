@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { TENANT_ID } from "#engine/testing/people.ts";
 import { createAuthentication } from "#kit/adapter/authentication.ts";
-import { TENANT_ID } from "#kit/testing/people.ts";
 import { badHeaders, bearer, CLIENT_ID, inSeconds, startBotService } from "./bot-service.ts";
 
 const serviceUrl = "https://connector.invalid/emea/";

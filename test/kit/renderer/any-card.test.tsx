@@ -1,7 +1,10 @@
 import { createRequire } from "node:module";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bindButtons, fieldsOf, LIMITS, renderAdaptiveCard, withoutControls } from "#kit/renderer/index.ts";
+import { bindButtons, withoutControls } from "#engine/cards/buttons.ts";
+import { fieldsOf } from "#engine/cards/fields.ts";
+import { renderAdaptiveCard } from "#kit/renderer/index.ts";
+import { LIMITS } from "#kit/renderer/limits.ts";
 import { anyTree } from "./arbitrary.tsx";
 import { bytesOf, ofType, paragraphsOf } from "./inspect.ts";
 

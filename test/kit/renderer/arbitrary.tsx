@@ -1,7 +1,6 @@
 import fc from "fast-check";
-import * as Card from "#kit/renderer/components.ts";
-import type { CardNode } from "#kit/renderer/index.ts";
-import { mapLeaves, toTree } from "#kit/renderer/tree.ts";
+import * as Card from "#engine/cards/components.ts";
+import { type CardNode, mapLeaves, toTree } from "#engine/cards/tree.ts";
 import { times } from "./inspect.ts";
 
 const piece = fc.constantFrom("deploy ", "审批", "👩‍👩‍👧", "🇵🇱", "e\u0301", '"\n', "{{DATE(", "<at>", "[a](b)", "*");

@@ -1,8 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Button, Input, Select } from "#engine/cards/components.ts";
+import { fieldsOf, toWireValues } from "#engine/cards/fields.ts";
+import { type Content, toTree } from "#engine/cards/tree.ts";
+import { readFields } from "#engine/cards/validation.ts";
 import { parseCardAction } from "#kit/decoder/index.ts";
-import { Button, Input, Select } from "#kit/renderer/components.ts";
-import { type Content, fieldsOf, readFields, renderAdaptiveCard, toTree, toWireValues } from "#kit/renderer/index.ts";
+import { renderAdaptiveCard } from "#kit/renderer/index.ts";
 import { ofType } from "./inspect.ts";
 
 const form = toTree([

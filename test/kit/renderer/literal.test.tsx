@@ -14,7 +14,7 @@ import {
   Select,
   Table,
   Text,
-} from "#kit/renderer/components.ts";
+} from "#engine/cards/components.ts";
 import { renderAdaptiveCard, renderMessage } from "#kit/renderer/index.ts";
 import { objectsIn, ofType, paragraphsOf } from "./inspect.ts";
 

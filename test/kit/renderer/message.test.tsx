@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { bindButtons, withoutControls } from "#engine/cards/buttons.ts";
 import {
   Actions,
   Button,
@@ -18,16 +19,11 @@ import {
   Section,
   Table,
   Text,
-} from "#kit/renderer/components.ts";
-import {
-  bindButtons,
-  type OfferedButton,
-  plainTextOf,
-  renderAdaptiveCard,
-  renderMessage,
-  toTree,
-  withoutControls,
-} from "#kit/renderer/index.ts";
+} from "#engine/cards/components.ts";
+import { plainTextOf } from "#engine/cards/text.ts";
+import { toTree } from "#engine/cards/tree.ts";
+import type { OfferedButton } from "#engine/store/documents.ts";
+import { renderAdaptiveCard, renderMessage } from "#kit/renderer/index.ts";
 import { ofType, paragraphsOf } from "./inspect.ts";
 
 const request = (

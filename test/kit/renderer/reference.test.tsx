@@ -1,8 +1,8 @@
 import * as reference from "@copilotkit/channels-teams/render";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Json } from "#kit/json.ts";
-import { Button } from "#kit/renderer/components.ts";
+import { Button } from "#engine/cards/components.ts";
+import type { Json } from "#engine/support/json.ts";
 import { renderAdaptiveCard } from "#kit/renderer/index.ts";
 import { type Loose, times } from "./inspect.ts";
 

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { largestFitting } from "#kit/renderer/card/size.ts";
 import {
   Button,
   Cell,
@@ -14,8 +13,11 @@ import {
   Select,
   Table,
   Text,
-} from "#kit/renderer/components.ts";
-import { type Content, LIMITS, renderAdaptiveCard, renderMessage } from "#kit/renderer/index.ts";
+} from "#engine/cards/components.ts";
+import type { Content } from "#engine/cards/tree.ts";
+import { largestFitting } from "#kit/renderer/fit.ts";
+import { renderAdaptiveCard, renderMessage } from "#kit/renderer/index.ts";
+import { LIMITS } from "#kit/renderer/limits.ts";
 import { bytesOf, ofType, paragraphsOf, times } from "./inspect.ts";
 
 const showAll = { type: "Action.Submit", title: "Show all", data: { msteams: { type: "task/fetch" } } };

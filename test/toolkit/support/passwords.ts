@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { openPostgres } from "#kit/store/postgres.ts";
+import { openPostgres } from "#engine/store/postgres.ts";
 
 const RULE = "host all bot 127.0.0.1/32 password\n";
 

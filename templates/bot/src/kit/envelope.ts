@@ -1,4 +1,4 @@
-import type { Json } from "./json.ts";
+import type { Json } from "copilotkit-teams-engine/platform";
 
 /** What a button sends back when clicked. Each key is present only when the button has it. */
 export type Envelope = { ckActionId?: string; value?: Json };

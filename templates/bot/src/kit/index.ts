@@ -1,20 +1,10 @@
-export { addAgent } from "./agent/index.ts";
-export { type Approval, defineTool, type Tool, type ToolContext } from "./agent/tool.ts";
+import { Bot, type BotParts } from "copilotkit-teams-engine";
+import { TeamsAdapter } from "./adapter/index.ts";
+import { renderer } from "./renderer/index.ts";
+
+export * from "copilotkit-teams-engine";
 export { conversationKeyOf, parseCardAction } from "./decoder/index.ts";
-export { type Conversation, type Person, type PersonRef, samePerson } from "./model.ts";
-export * from "./renderer/components.ts";
-export { type Content, renderAdaptiveCard } from "./renderer/index.ts";
-export { type Bot, defineBot } from "./runtime/bot.ts";
-export { defineDialog } from "./runtime/dialogs/define.ts";
-export type { Duration } from "./runtime/duration.ts";
-export { defineFlow, type FlowContext, type Step } from "./runtime/flows/define.ts";
-export { StepFailedError, StepInterruptedError } from "./runtime/flows/errors.ts";
-export type { FlowThread } from "./runtime/flows/thread.ts";
-export { defineAction } from "./runtime/handlers/action.ts";
-export type { Handler, Turn } from "./runtime/handlers/context.ts";
-export { defineState } from "./runtime/state.ts";
-export type { MessageRef, Thread } from "./runtime/thread.ts";
-export { person } from "./schemas.ts";
-export { exitWith, run } from "./server/process.ts";
-export { loadEnv, readEnv, readSettings } from "./settings/index.ts";
-export type { Answer, Vote } from "./store/documents.ts";
+export { renderAdaptiveCard } from "./renderer/index.ts";
+
+/** A bot that draws its cards with this project's renderer, and reaches Teams through its adapter. */
+export const defineBot = (parts?: BotParts): Bot => new Bot({ renderer, createAdapter: TeamsAdapter.create }, parts);

@@ -1,5 +1,5 @@
+import { type Detail, type ListName, PAGE_SIZE, type Page, type Submission } from "copilotkit-teams-engine/tab/page";
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
-import { type Detail, type ListName, PAGE_SIZE, type Page, type Submission } from "../kit/tab/shared.ts";
 
 const TIMEOUT_MS = 20_000;
 const REFRESH_MS = 4000;

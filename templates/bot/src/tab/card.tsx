@@ -1,6 +1,5 @@
 /** @jsxImportSource preact */
-import { Lexer, type MarkedToken, type Token } from "marked";
-import type { ComponentChildren } from "preact";
+
 import {
   blocksOf,
   type CardNode,
@@ -15,7 +14,9 @@ import {
   rowsOf,
   spansOf,
   textOf,
-} from "../kit/tab/shared.ts";
+} from "copilotkit-teams-engine/tab/page";
+import { Lexer, type MarkedToken, type Token } from "marked";
+import type { ComponentChildren } from "preact";
 import { Field } from "./fields.tsx";
 import { Notice } from "./parts.tsx";
 

@@ -1,5 +1,5 @@
 /** @jsxImportSource preact */
-import { type CardNode, findAll, isField, type Submission, specOf } from "../kit/tab/shared.ts";
+import { type CardNode, findAll, isField, type Submission, specOf } from "copilotkit-teams-engine/tab/page";
 
 /** The prefix keeps a field's name from hiding a property of the form. */
 const nameInForm = (name: string) => `field:${name}`;

@@ -1,6 +1,7 @@
 /** @jsxImportSource preact */
+
+import type { ListName, Page, Summary } from "copilotkit-teams-engine/tab/page";
 import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { ListName, Page, Summary } from "../kit/tab/shared.ts";
 import { type Api, apiFor, type Host, type Live, useLive } from "./api.ts";
 import { Alone, Avatar, Failure, Loading, Notice, Placeholder, StatusBadge, Time } from "./parts.tsx";
 import { Request } from "./request.tsx";

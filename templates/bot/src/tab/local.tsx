@@ -1,6 +1,7 @@
 /** @jsxImportSource preact */
+
+import type { Viewer } from "copilotkit-teams-engine/tab/page";
 import { useCallback, useMemo, useState } from "preact/hooks";
-import type { Viewer } from "../kit/tab/shared.ts";
 import { fetchJson, type Host, useLive } from "./api.ts";
 import { Inbox } from "./inbox.tsx";
 import { Alone, Failure, Loading, Placeholder } from "./parts.tsx";

@@ -1,6 +1,7 @@
 /** @jsxImportSource preact */
+
+import type { Summary } from "copilotkit-teams-engine/tab/page";
 import type { ComponentChildren } from "preact";
-import type { Summary } from "../kit/tab/shared.ts";
 import type { ApiError } from "./api.ts";
 
 const RING = "M10 2.5a7.5 7.5 0 1 0 0 15 7.5 7.5 0 0 0 0-15z";

@@ -1,6 +1,14 @@
 /** @jsxImportSource preact */
+
+import {
+  type Detail,
+  findAll,
+  type HistoryEntry,
+  isSafeLink,
+  type Submission,
+  textOf,
+} from "copilotkit-teams-engine/tab/page";
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
-import { type Detail, findAll, type HistoryEntry, isSafeLink, type Submission, textOf } from "../kit/tab/shared.ts";
 import { type Api, type ApiError, type Host, useLive } from "./api.ts";
 import { ConfirmedButton, SteadyButton, useGuard } from "./buttons.tsx";
 import { Blocks } from "./card.tsx";

@@ -1,7 +1,7 @@
 import { Ajv } from "ajv";
+import type { Json } from "copilotkit-teams-engine/platform";
 import { describe, expect, test } from "vitest";
 import { Button, conversationKeyOf, parseCardAction, renderAdaptiveCard } from "#kit";
-import type { Json } from "../../src/kit/json.ts";
 import cases from "./cases.json" with { type: "json" };
 import schema from "./envelope.schema.json" with { type: "json" };
 

@@ -1,9 +1,9 @@
 import { ClientSecretCredential, ManagedIdentityCredential, type TokenCredential } from "@azure/identity";
 import { type Activity, ConfigurationBotFrameworkAuthentication } from "botbuilder";
 import { AuthenticationConstants, PasswordServiceClientCredentialFactory } from "botframework-connector";
+import type { AuthenticationOverrides, Credentials } from "copilotkit-teams-engine/platform";
 import { decodeJwt } from "jose";
 import { LRUCache } from "lru-cache";
-import type { Credentials } from "../settings/index.ts";
 
 /** What a token has to vouch for. */
 interface Origin {
@@ -20,14 +20,6 @@ export interface Authentication {
   verify(authorization: string | undefined, activity: Origin): Promise<boolean>;
   /** The bot's own bearer token. Send it only to a service URL that `verify` accepted. */
   token(): Promise<string>;
-}
-
-/** Stand-ins for Microsoft's services. They are passed in code, so that no setting can weaken authentication. */
-export interface AuthenticationOverrides {
-  /** An OpenID configuration whose `jwks_uri` lists the keys to trust. */
-  openIdMetadataUrl?: string;
-  /** Issues the bot's own token. */
-  credential?: TokenCredential;
 }
 
 const ISSUER = AuthenticationConstants.ToBotFromChannelTokenIssuer;

@@ -1,20 +1,21 @@
-import type { Activity } from "../runtime/inbox/incoming.ts";
-import type { Runtime } from "../runtime/runtime.ts";
-import type { Settings } from "../settings/index.ts";
-import type { Authentication, AuthenticationOverrides } from "./authentication.ts";
+import {
+  type Activity,
+  type Adapter,
+  type AuthenticationOverrides,
+  isLoopbackUrl,
+  type Receiver,
+  type Reply,
+  type Settings,
+} from "copilotkit-teams-engine/platform";
+import type { Authentication } from "./authentication.ts";
 import { inboundActivity } from "./inbound/activity.ts";
 import { conversationOf } from "./inbound/conversation.ts";
 import { answerInvoke } from "./inbound/invokes.ts";
 import { incomingOf } from "./inbound/meaning.ts";
 import { Connector } from "./outbound/connector.ts";
-import { isLoopbackUrl } from "./route.ts";
-
-export type { AuthenticationOverrides };
-
-export type Reply = { status: number; body?: unknown };
 
 /** The bot's side of the Activity Protocol. */
-export class Adapter {
+export class TeamsAdapter implements Adapter {
   readonly transport: Connector;
 
   private constructor(
@@ -26,13 +27,13 @@ export class Adapter {
 
   /** botbuilder is large, and is loaded only when there are credentials to check. */
   static async create(settings: Settings, overrides?: AuthenticationOverrides): Promise<Adapter> {
-    if (!settings.credentials) return new Adapter(settings);
+    if (!settings.credentials) return new TeamsAdapter(settings);
     const { createAuthentication } = await import("./authentication.ts");
-    return new Adapter(settings, createAuthentication(settings.credentials, overrides));
+    return new TeamsAdapter(settings, createAuthentication(settings.credentials, overrides));
   }
 
   /** Nothing is stored or sent for an activity until it has passed every check here. */
-  async handle(runtime: Runtime, body: unknown, authorization: string | undefined): Promise<Reply> {
+  async handle(receiver: Receiver, body: unknown, authorization: string | undefined): Promise<Reply> {
     const { authentication, settings } = this;
     const { data: activity, error } = inboundActivity.safeParse(body);
     if (!activity)
@@ -51,8 +52,8 @@ export class Adapter {
     }
 
     const incoming = incomingOf(activity, body as Activity, conversation);
-    if (activity.type === "invoke") return answerInvoke(runtime, incoming[0]);
-    for (const one of incoming) await runtime.receive(one);
+    if (activity.type === "invoke") return answerInvoke(receiver, incoming[0]);
+    for (const one of incoming) await receiver.receive(one);
     if (!conversation.repliesInline) return { status: 200 };
     const addressing = {
       from: activity.recipient,
@@ -60,7 +61,7 @@ export class Adapter {
       conversation: activity.conversation,
       replyToId: activity.id,
     };
-    const replies = await runtime.inlineReplies.take(conversation);
+    const replies = await receiver.takeReplies(conversation);
     return { status: 200, body: { activities: replies.map((reply) => ({ ...reply, ...addressing })) } };
   }
 }

@@ -1,33 +1,94 @@
-import type { Json } from "../json.ts";
-import { isField } from "./fields/specs.ts";
-import type { ButtonProps } from "./props.ts";
-import { textOf } from "./text/spans.ts";
-import { type CardNode, mapLeaves } from "./tree.ts";
+import {
+  type ButtonProps,
+  type CardElement,
+  type CardNode,
+  type FieldSpec,
+  type FieldValue,
+  inert,
+  isSafeLink,
+  specOf,
+  textOf,
+  wireIdOf,
+  wireValueOf,
+} from "copilotkit-teams-engine/platform";
+import { type Envelope, envelopeOf, type SubmitAction } from "../envelope.ts";
+import type { Draft } from "./shorten.ts";
+import type { CardButton } from "./types.ts";
 
-/** A button that calls the bot. `action` is the id that its `onClick` has so far. */
-type SubmitButton = { title: string; value?: Json; action?: string; rejects: boolean };
+export function button(node: CardNode, draft: Draft): CardButton {
+  const { url, onClick, value, style }: ButtonProps = node.props;
+  const title = draft.label(textOf(node));
+  if (url) {
+    if (!isSafeLink(url)) throw new Error("A <Button url> must start with https://, http://, mailto: or tel:.");
+    return { type: "Action.OpenUrl", title, url };
+  }
 
-export const isButton = (node: CardNode): boolean => node.type === "button";
-
-export const isSubmitButton = (node: CardNode): boolean => isButton(node) && !node.props.url;
-
-/** Gives each button that is not a link the id from `idFor`, in document order. `undefined` leaves it as it is. */
-export function bindButtons(tree: CardNode, idFor: (button: SubmitButton) => string | undefined): CardNode {
-  return mapLeaves(tree, (node) => {
-    if (!isSubmitButton(node)) return node;
-    const { value, onClick, rejects }: ButtonProps = node.props;
-    const button: SubmitButton = { title: textOf(node), rejects: Boolean(rejects) };
-    if (value !== undefined) button.value = value;
-    if (onClick) button.action = onClick.id;
-    const id = idFor(button);
-    if (id === undefined) return node;
-    // On Node 20, a spread that is followed by a new property is many times slower than this.
-    const props = Object.assign({}, node.props, { onClick: { ...onClick, id } });
-    return { type: node.type, props, children: node.children };
-  });
+  const action: SubmitAction = { type: "Action.Submit", title };
+  const data = envelopeOf(onClick?.id, value);
+  if (data) action.data = data;
+  if (onClick?.opensDialog) Object.assign(action, opensDialog(data));
+  if (style === "primary") action.style = "positive";
+  if (style === "danger" || style === "destructive") action.style = "destructive";
+  return action;
 }
 
-/** The tree without its inputs and submit buttons, for a settled card. Link buttons stay. */
-export function withoutControls(tree: CardNode): CardNode {
-  return mapLeaves(tree, (node) => (isSubmitButton(node) || isField(node) ? undefined : node));
+/** What makes Teams ask the bot for a dialog instead of sending a click. */
+const opensDialog = (data?: Envelope) => ({
+  data: { ...data, msteams: { type: "task/fetch" } },
+  associatedInputs: "none",
+});
+
+/** A button that sends none of its card's inputs, such as the one that shows a shortened card in full. */
+export function sideAction(title: string, target: { id: string; opensDialog: boolean }): object {
+  const data = envelopeOf(target.id, undefined);
+  return {
+    type: "Action.Submit",
+    title,
+    ...(target.opensDialog ? opensDialog(data) : { data, associatedInputs: "none" }),
+  };
+}
+
+const KINDS: Record<FieldSpec["kind"], { type: string; errorMessage: string }> = {
+  text: { type: "Input.Text", errorMessage: "Fill in this field." },
+  number: { type: "Input.Number", errorMessage: "Enter a number in the allowed range." },
+  date: { type: "Input.Date", errorMessage: "Pick a date in the allowed range." },
+  toggle: { type: "Input.Toggle", errorMessage: "Tick this to go on." },
+  select: { type: "Input.ChoiceSet", errorMessage: "Choose an option." },
+  multiselect: { type: "Input.ChoiceSet", errorMessage: "Choose at least one option." },
+};
+
+export function input(node: CardNode, draft: Draft): CardElement {
+  const { name, kind, label, required, options, min, max, maxLength } = specOf(node);
+  const { value, placeholder, multiline } = node.props as {
+    value?: FieldValue;
+    placeholder?: string;
+    multiline?: true;
+  };
+  const element: CardElement = { type: KINDS[kind].type, id: wireIdOf(name) };
+
+  // The client draws its own mark on an input that it validates.
+  const mark = required && !draft.clientValidates ? " (required)" : "";
+  element[kind === "toggle" ? "title" : "label"] = inert(draft.label(label)) + mark;
+  if (placeholder && kind !== "toggle") element.placeholder = draft.label(placeholder);
+  if (value !== undefined) element.value = kind === "number" ? value : wireValueOf(kind, value);
+  if (multiline) element.isMultiline = true;
+  if (maxLength !== undefined) element.maxLength = maxLength;
+  if (kind === "multiselect") element.isMultiSelect = true;
+  if (kind === "multiselect" || kind === "toggle") element.wrap = true;
+  if (options) {
+    element.choices = options.map((option) => ({
+      title: inert(draft.label(option.label || option.value)),
+      value: wireValueOf(kind, option.value),
+    }));
+  }
+
+  if (draft.clientValidates && (required || min !== undefined || max !== undefined)) {
+    if (required) element.isRequired = true;
+    // A required input must have a label, and a toggle has only a title so far.
+    element.label ??= "Required";
+    if (min !== undefined) element.min = min;
+    if (max !== undefined) element.max = max;
+    element.errorMessage = KINDS[kind].errorMessage;
+  }
+  return element;
 }

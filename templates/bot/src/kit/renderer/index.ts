@@ -1,11 +1,15 @@
-export { type RenderOptions, renderAdaptiveCard } from "./card/render.ts";
-export type { AdaptiveCard } from "./card/types.ts";
-export { bindButtons, withoutControls } from "./controls.ts";
-export { readFields } from "./fields/read.ts";
-export { type FieldSpec, type FieldValue, fieldsOf } from "./fields/specs.ts";
-export { toWireValues } from "./fields/wire.ts";
-export { LIMITS } from "./limits.ts";
-export { type OutboundMessage, renderMessage } from "./message.ts";
-export type { ClickTarget } from "./props.ts";
-export { plainTextOf } from "./text/plain.ts";
-export { type CardNode, type Content, toTree } from "./tree.ts";
+import type { Renderer } from "copilotkit-teams-engine/platform";
+import { renderAdaptiveCard } from "./card.ts";
+import { sideAction } from "./controls.ts";
+import { addMentions, fitsMessage, renderMessage } from "./message.ts";
+
+export { renderAdaptiveCard, renderMessage };
+
+/** Everything that the engine sends is drawn by these. */
+export const renderer: Renderer = {
+  message: renderMessage,
+  card: renderAdaptiveCard,
+  fitsMessage,
+  sideAction,
+  mention: addMentions,
+};

@@ -15,8 +15,4 @@ export const LIMITS = {
   /** Rows of a table, fields of a list, or points of a chart. */
   entries: 100,
   tableColumns: 12,
-  /** An answer to a text input that sets no `maxLength`. */
-  inputText: 4_000,
-  /** Levels of components, arrays or raw JSON inside one another. */
-  depth: 32,
 } as const;

@@ -1,23 +1,19 @@
-import { type RenderOptions, renderTrees } from "./card/render.ts";
-import { largestFitting } from "./card/size.ts";
-import type { AdaptiveCard } from "./card/types.ts";
+import {
+  type CardNode,
+  type Content,
+  clip,
+  findAll,
+  inert,
+  markdownOf,
+  type OutboundMessage,
+  type Person,
+  plainTextOf,
+  type RenderOptions,
+  toTree,
+} from "copilotkit-teams-engine/platform";
+import { renderTrees } from "./card.ts";
+import { largestFitting } from "./fit.ts";
 import { LIMITS } from "./limits.ts";
-import { clip } from "./text/clip.ts";
-import { markdownOf } from "./text/literal.ts";
-import { plainTextOf } from "./text/plain.ts";
-import { type CardNode, type Content, findAll, toTree } from "./tree.ts";
-
-/** The JSON of a message activity. It has text or a card, never both: Teams cannot update a message with both. */
-export type OutboundMessage = {
-  type: "message";
-  text?: string;
-  textFormat?: "plain" | "markdown";
-  attachments?: { contentType: "application/vnd.microsoft.card.adaptive"; content: AdaptiveCard }[];
-  entities?: object[];
-  channelData?: Record<string, unknown>;
-  suggestedActions?: object;
-  summary?: string;
-};
 
 const SHORTENED = "\n\n(Shortened to fit. The rest of this message was left out.)";
 
@@ -58,4 +54,35 @@ function shortened(text: string): string {
   const cutAt = (length: number) => clip(text, length) + SHORTENED;
   const roomAt = (length: number) => roomAfter(cutAt(length));
   return cutAt(largestFitting({ amount: 1, room: roomAt(1) }, LIMITS.messageText, roomAt));
+}
+
+/** Names people ahead of the content. */
+export function addMentions(
+  message: OutboundMessage,
+  people: readonly Person[],
+  { notifies }: { notifies: boolean },
+): void {
+  const mentions = people.map(({ id, name }) => {
+    const shown = inert(name.replace(/[<>]/g, "") || "someone");
+    return { type: "mention", text: notifies ? `<at>${shown}</at>` : `@${shown}`, mentioned: { id, name } };
+  });
+  const line = mentions.map(({ text }) => text).join(" ");
+  const card = message.attachments?.[0]?.content;
+  if (card) {
+    card.body.unshift({ type: "TextBlock", text: line, wrap: true });
+    if (notifies) card.msteams = { ...card.msteams, entities: mentions };
+    return;
+  }
+  const { text = "", textFormat } = message;
+  if (!notifies) {
+    message.text = `${line} ${text}`;
+    return;
+  }
+  // Mentions are markup, so literal text has to be made safe to stand beside them.
+  const markdown = textFormat === "plain" ? text.split(/\r?\n/).map(inert).join("  \n") : text;
+  Object.assign(message, {
+    text: `${line} ${markdown}`,
+    textFormat: "markdown",
+    entities: [...(message.entities ?? []), ...mentions],
+  });
 }

@@ -1,11 +1,5 @@
+import { externalId as id } from "copilotkit-teams-engine/platform";
 import * as z from "zod";
-
-// Ids become keys in the database and parts of URLs.
-export const id = z
-  .string()
-  .min(1)
-  .max(512)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u);
 
 /** Channels leave a property out, or send null or an empty string. */
 const optional = <Schema extends z.ZodType>(schema: Schema) =>

@@ -1,5 +1,5 @@
+import type { FileLink } from "copilotkit-teams-engine/platform";
 import * as z from "zod";
-import type { FileLink } from "../../runtime/transport.ts";
 
 const TEAMS_FILE = "application/vnd.microsoft.teams.file.download.info";
 /** Teams repeats a message's text as HTML, and cards and link previews are no files either. */

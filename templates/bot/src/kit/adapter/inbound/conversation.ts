@@ -1,5 +1,5 @@
+import type { Conversation, Person } from "copilotkit-teams-engine/platform";
 import { conversationKeyOf } from "../../decoder/index.ts";
-import type { Conversation, Person } from "../../model.ts";
 import type { Route } from "../route.ts";
 import type { Account, InboundActivity } from "./activity.ts";
 

@@ -1,10 +1,14 @@
+import {
+  type DialogReply,
+  type Events,
+  externalId,
+  type Incoming,
+  type Receiver,
+  within,
+} from "copilotkit-teams-engine/platform";
 import * as z from "zod";
 import { parseCardAction } from "../../decoder/index.ts";
-import { within } from "../../runtime/deadline.ts";
-import type { DialogReply } from "../../runtime/dialogs/reply.tsx";
-import type { Events, Incoming } from "../../runtime/inbox/incoming.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
-import { type InboundActivity, id } from "./activity.ts";
+import type { InboundActivity } from "./activity.ts";
 import type { Meaning } from "./meaning.ts";
 
 /** Teams documents five seconds, of which the network needs some. */
@@ -16,7 +20,7 @@ const feedback = z.object({
 });
 const consent = z.object({
   action: z.enum(["accept", "decline"]),
-  context: z.object({ offer: id }),
+  context: z.object({ offer: externalId }),
   uploadInfo: z
     .object({
       uploadUrl: z.string(),
@@ -75,17 +79,19 @@ function commentIn(given: unknown): string | undefined {
 }
 
 export async function answerInvoke(
-  runtime: Runtime,
+  receiver: Receiver,
   incoming: Incoming | undefined,
 ): Promise<{ status: number; body?: unknown }> {
   if (!incoming || incoming.kind === "feedback") {
     // Any other answer shows an error to someone who was only being helpful.
     const stored =
-      incoming && runtime.receive(incoming).catch((err) => runtime.kernel.log.warn({ err }, "feedback dropped"));
+      incoming && receiver.receive(incoming).catch((err) => receiver.log.warn({ err }, "feedback dropped"));
     await within(DEADLINE_MS, Promise.resolve<unknown>(stored), () => undefined);
     return { status: 200, body: {} };
   }
-  const { reply, problem } = await within(DEADLINE_MS, runtime.receive(incoming), () => ({ problem: "late" as const }));
+  const { reply, problem } = await within(DEADLINE_MS, receiver.receive(incoming), () => ({
+    problem: "late" as const,
+  }));
   if (!incoming.kind.startsWith("dialog"))
     return problem ? { status: problem === "late" ? 504 : 500 } : { status: 200, body: reply };
   const trouble = {

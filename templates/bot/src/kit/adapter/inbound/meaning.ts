@@ -1,8 +1,12 @@
 import { randomUUID } from "node:crypto";
+import {
+  type Activity,
+  type Conversation,
+  digestOf,
+  type Events,
+  type Incoming,
+} from "copilotkit-teams-engine/platform";
 import { parseCardAction } from "../../decoder/index.ts";
-import type { Conversation } from "../../model.ts";
-import { digestOf } from "../../runtime/digest.ts";
-import type { Activity, Events, Incoming } from "../../runtime/inbox/incoming.ts";
 import type { Account, InboundActivity } from "./activity.ts";
 import { linksIn } from "./attachments.ts";
 import { personOn } from "./conversation.ts";

@@ -1,6 +1,5 @@
+import type { Person, Said } from "copilotkit-teams-engine/platform";
 import * as z from "zod";
-import type { Person } from "../../model.ts";
-import type { Said } from "../../runtime/inbox/incoming.ts";
 import { type Account, account, type InboundActivity } from "./activity.ts";
 
 const mention = z.object({

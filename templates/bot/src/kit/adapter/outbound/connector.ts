@@ -1,10 +1,17 @@
+import {
+  type Conversation,
+  containerOf,
+  DeliveryError,
+  type FileLink,
+  homeOf,
+  isLoopbackUrl,
+  type Person,
+  type Transport,
+} from "copilotkit-teams-engine/platform";
 import { LRUCache } from "lru-cache";
-import type { Conversation, Person } from "../../model.ts";
-import { containerOf, homeOf } from "../../runtime/places.ts";
-import { DeliveryError, type FileLink, type Transport } from "../../runtime/transport.ts";
 import { account } from "../inbound/activity.ts";
 import { personOn } from "../inbound/conversation.ts";
-import { isLoopbackUrl, type Route } from "../route.ts";
+import type { Route } from "../route.ts";
 import { send } from "./connector-request.ts";
 import type { Service } from "./files.ts";
 

@@ -1,6 +1,6 @@
 import http from "node:http";
 import https from "node:https";
-import { readBody } from "../body.ts";
+import { readBody } from "copilotkit-teams-engine/platform";
 
 export type Exchange = http.RequestOptions & { body?: string | Uint8Array; timeoutMs: number; largestAnswer: number };
 

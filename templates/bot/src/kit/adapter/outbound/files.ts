@@ -1,6 +1,6 @@
+import { type FileContent, FileError, type FileLink } from "copilotkit-teams-engine/platform";
 import { getMimeType } from "hono/utils/mime";
 import { useAgent } from "request-filtering-agent";
-import { type FileContent, FileError, type FileLink } from "../../runtime/transport.ts";
 import { type Exchange, exchange, isSuccess } from "./file-request.ts";
 
 const MOST_REDIRECTS = 3;

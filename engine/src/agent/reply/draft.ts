@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { OutboundMessage } from "../../cards/renderer.ts";
+import type { ConnectedKernel } from "../../kernel/kernel.ts";
+import { DeliveryError } from "../../kernel/transport.ts";
+import { capabilitiesOf } from "../../messaging/channels.ts";
+import { mayHaveArrived, retryDelay } from "../../messaging/retry.ts";
+import type { Conversation } from "../../people/person.ts";
+import { closeMarkup, settledPart } from "./markup.ts";
+import { answerMessages, safeMarkdown } from "./message.ts";
+import { streamEnd, streamUpdate, wasCompleted, wasStopped } from "./stream.ts";
+
+/** Teams takes one request a second on a stream. Edits count against 1,800 messages an hour. */
+const PACE_MS = { stream: 1000, edit: 2000 };
+const LONGEST_WAIT_MS = 10_000;
+const MOST_ENDINGS = 3;
+
+const isPassing = (error: DeliveryError) => retryDelay(error, { failures: 1, server_errors: 0 }) !== undefined;
+
+/** One message while it is being written: as a native stream, failing that by edits, and failing that not at all. */
+export class Draft {
+  mode: "stream" | "edit" | "whole";
+  activityId: string | undefined;
+  /** Whether `activityId` is a stream that has not ended. */
+  isStream = false;
+  isStopped = false;
+  #streamed = "";
+  #progress: string | undefined;
+  #edited = "";
+  #sequence = 0;
+
+  constructor(
+    private readonly kernel: ConnectedKernel,
+    private readonly to: Conversation,
+    /** When the next request may go, by `performance.now()`. */
+    public readyAt = 0,
+  ) {
+    const { streaming, updates } = capabilitiesOf(to);
+    const streams = streaming === "always" || (streaming === "personal" && to.type === "personal");
+    this.mode = streams ? "stream" : updates ? "edit" : "whole";
+  }
+
+  /** Goes on with what a process that died had begun. What its stream holds is unknown, so nothing can be added. */
+  adopt({ activityId, isStream }: { activityId: string; isStream: boolean }): void {
+    Object.assign(this, { activityId, isStream, mode: isStream ? "whole" : "edit" });
+  }
+
+  /** At most one request. An update that fails is skipped, since the next one holds all of it. */
+  async show(text: string, progress: string | undefined): Promise<void> {
+    const isFirst = !this.activityId;
+    const error = await (this.mode === "stream" ? this.#stream(text, progress) : this.#edit(text));
+    if (!error) return;
+    // A first request that may have arrived cannot be made again without the risk of a second message.
+    if (this.isStopped || (isFirst && mayHaveArrived(error))) this.mode = "whole";
+    else if (!isPassing(error)) {
+      this.mode = this.mode === "stream" && capabilitiesOf(this.to).updates ? "edit" : "whole";
+      this.isStream = false;
+    }
+  }
+
+  /** Returns what the outbox must still do with the message: nothing, replace this activity, or post it. */
+  async finish(message: OutboundMessage, isRepeat: boolean): Promise<{ activityId?: string } | undefined> {
+    const { activityId, to, kernel } = this;
+    if (this.isStopped) return undefined;
+    if (!activityId) return {};
+    for (let tries = 0; this.isStream && tries < MOST_ENDINGS; tries++) {
+      await this.#ready();
+      const error = await this.#request(PACE_MS.stream, () =>
+        kernel.transport.post(to, JSON.stringify(streamEnd(message, activityId))),
+      );
+      if (!error || this.isStopped || ((isRepeat || tries > 0) && wasCompleted(error))) return undefined;
+      this.isStream = isPassing(error);
+    }
+    if (!capabilitiesOf(to).updates) return {};
+    await this.#ready(this.mode === "edit" ? PACE_MS.edit - PACE_MS.stream : 0);
+    const error = await this.#request(PACE_MS.stream, () =>
+      kernel.transport.update(to, activityId, JSON.stringify(message)),
+    );
+    if (!error) return undefined;
+    if (isPassing(error)) return { activityId };
+    await this.#request(0, () => kernel.transport.delete(to, activityId));
+    return {};
+  }
+
+  async #stream(text: string, progress: string | undefined) {
+    const settled = safeMarkdown(settledPart(text));
+    if (settled.startsWith(this.#streamed)) this.#streamed = settled;
+    this.#progress = progress ?? this.#progress;
+    const shown = this.#streamed || this.#progress;
+    if (!shown) return undefined;
+    const streamType = this.#streamed ? "streaming" : "informative";
+    this.#sequence = this.activityId ? this.#sequence + 1 : 1;
+    const update = streamUpdate(shown, { streamType, streamSequence: this.#sequence, streamId: this.activityId });
+    return this.#request(PACE_MS.stream, () => this.#post(update));
+  }
+
+  async #edit(text: string) {
+    const { activityId, to, kernel } = this;
+    const [message] = answerMessages(to, closeMarkup(text), []);
+    if (!message?.text || message.text === this.#edited) return undefined;
+    this.#edited = message.text;
+    const unrated = { ...message, channelData: undefined };
+    return this.#request(PACE_MS.edit, () =>
+      activityId ? kernel.transport.update(to, activityId, JSON.stringify(unrated)) : this.#post(unrated),
+    );
+  }
+
+  async #post(activity: object): Promise<void> {
+    const id = await this.kernel.transport.post(this.to, JSON.stringify(activity));
+    this.activityId ??= id;
+    this.isStream = this.mode === "stream";
+    if (!this.activityId) this.mode = "whole";
+  }
+
+  async #request(paceMs: number, send: () => Promise<unknown>): Promise<DeliveryError | undefined> {
+    this.kernel.worker.stopped.throwIfAborted();
+    const error = await send().then(
+      () => undefined,
+      (err) => (err instanceof DeliveryError ? err : new DeliveryError(0)),
+    );
+    this.readyAt = performance.now() + Math.max(paceMs, error?.answer.retryAfterMs ?? 0);
+    this.isStopped ||= error !== undefined && wasStopped(error);
+    if (error && !this.isStopped) this.kernel.log.warn({ err: error }, "streamed update failed");
+    return error;
+  }
+
+  async #ready(earlyByMs = 0): Promise<void> {
+    const waitMs = this.readyAt - earlyByMs - performance.now();
+    if (waitMs > 0) await sleep(Math.min(Math.ceil(waitMs) + 1, LONGEST_WAIT_MS));
+  }
+}

@@ -1,0 +1,85 @@
+import * as z from "zod";
+import type { ChoiceOptions } from "../approvals/question.ts";
+import type { Thread } from "../messaging/thread.ts";
+import type { PersonRef } from "../people/person.ts";
+import type { Vote } from "../store/documents.ts";
+import { type Duration, millisecondsOf } from "../support/time.ts";
+
+/** Who answers one of the agent's questions, as for `awaitChoice`. */
+export type Audience = Pick<ChoiceOptions, "approvers" | "needed" | "expiresIn" | "remindEvery"> & {
+  /** Where the card goes: someone's personal chat, or a chat or channel by its id. This conversation by default. */
+  askIn?: PersonRef | string;
+};
+
+/** `"always"` asks the person whose message led to the call. */
+export type Approval = "never" | "always" | Audience;
+
+/** Something that the answer may cite. */
+export type Source = { title: string; url?: string; abstract?: string };
+
+export type ToolContext = {
+  /** The conversation, to post a table, a chart or a card. */
+  readonly thread: Thread;
+  /** The person whose message led to the call. Check their rights here, not in the prompt. */
+  readonly requester: PersonRef;
+  /** Who approved the call. Empty if it needed no approval. */
+  readonly votes: readonly Vote[];
+  /** The same on every attempt at this one call. */
+  readonly idempotencyKey: string;
+  /** Aborted when the tool's `timeout` has passed. */
+  readonly signal: AbortSignal;
+  /** Offers a source to the agent. If the answer cites it, Teams shows it as a reference. */
+  cite(source: Source): void;
+};
+
+export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
+  /** Up to 64 letters, digits, `_` and `-`. */
+  readonly name: string;
+  /** Tells the model when to call it. The approval card shows it too. */
+  readonly description: string;
+  readonly parameters: Schema;
+  /** Enforced by the kit, whatever the model says. A function decides by the arguments, once per call. */
+  readonly approval: Approval | ApprovalBy<z.output<Schema>>;
+  /** As for `step`: only an idempotent tool is run again after a crash. */
+  readonly idempotent?: boolean;
+  /** How long the agent waits for `run`. `"10m"` by default. */
+  readonly timeout?: Duration;
+  /** What it returns goes to the agent, as text or JSON. What it throws goes only to the log. */
+  run(args: z.output<Schema>, context: ToolContext): unknown;
+}
+
+// Written as a method, so that tools with different parameters fit in one list.
+type ApprovalBy<Args> = {
+  decide(args: Args, context: { requester: PersonRef }): Approval | Promise<Approval>;
+}["decide"];
+
+/** Something that the agent may do. List it in src/tools/index.ts. */
+export function defineTool<Schema extends z.ZodObject>(tool: Tool<Schema>): Tool<Schema> {
+  const { name, approval, parameters, timeout } = tool;
+  if (!/^[\w-]{1,64}$/.test(name)) throw new Error(`Name the tool "${name}" with up to 64 letters, digits, _ and -.`);
+  if (typeof approval !== "function") checkApproval(name, approval);
+  if (timeout) millisecondsOf(timeout);
+  try {
+    z.toJSONSchema(parameters, { io: "output" });
+  } catch (cause) {
+    const why = "because they are shown and stored before they run. Convert dates and the like in `run`.";
+    throw new TypeError(`The parameters of "${name}" must stay plain JSON, ${why}`, { cause });
+  }
+  return tool;
+}
+
+const AUDIENCE_KEYS = ["approvers", "needed", "expiresIn", "remindEvery", "askIn"];
+
+/** Anything unclear is refused, so that a slip can never mean "no approval". */
+export function checkApproval(name: string, approval: unknown): void {
+  const isAudience =
+    typeof approval === "object" &&
+    approval !== null &&
+    !Array.isArray(approval) &&
+    Object.keys(approval).every((key) => AUDIENCE_KEYS.includes(key));
+  if (approval !== "never" && approval !== "always" && !isAudience)
+    throw new TypeError(`The \`approval\` of "${name}" must be "never", "always" or { approvers }.`);
+  // An approver who was looked up and not found must not turn into the default, which is the requester.
+  if (isAudience && "approvers" in approval && !approval.approvers)
+    throw new TypeError(`The \`approvers\` of "${name}" are undefined.`);
+}

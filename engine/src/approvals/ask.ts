@@ -1,0 +1,92 @@
+import { bindControls } from "../cards/buttons.ts";
+import { plainTextOf } from "../cards/text.ts";
+import type { CardNode } from "../cards/tree.ts";
+import { record } from "../kernel/audit.ts";
+import type { Effect, Kernel } from "../kernel/kernel.ts";
+import { capabilitiesOf } from "../messaging/channels.ts";
+import { queuePost } from "../messaging/outbox.ts";
+import type { Conversation } from "../people/person.ts";
+import type { RequestSpec } from "../store/documents.ts";
+import * as requests from "../store/requests.ts";
+import type { ClaimedRun, RequestRow } from "../store/tables.ts";
+import { millisecondsOf } from "../support/time.ts";
+import { codeOf } from "./by-text.ts";
+import { cardOf } from "./card.tsx";
+import { nextDeadline, subjectOf } from "./endings.ts";
+import { relist } from "./listings.ts";
+import { type ChoiceOptions, includesValue, valuesOf } from "./question.ts";
+import { ruleFor } from "./rule.ts";
+
+const SHORTEST_REMINDER_MS = 60_000;
+
+/** Turns a card and its options into the request that is stored. Throws on anything that could not work. */
+export function specFor(
+  run: ClaimedRun,
+  id: string,
+  where: Conversation,
+  tree: CardNode,
+  options: ChoiceOptions,
+): RequestSpec {
+  const { name, oneOf, remindEvery } = options;
+  const { card, buttons, fields } = bindControls(tree, id, { isQuestion: true });
+  const values = valuesOf({ buttons });
+  if (values.length === 0)
+    throw new Error(`The card of "${name}" needs a <Button> with neither \`url\` nor \`onClick\`.`);
+  if (oneOf && !values.every((value) => includesValue(oneOf, value))) {
+    throw new Error(`The card of "${name}" has a button whose value is not in \`oneOf\`.`);
+  }
+  const remindEveryMs = remindEvery && Math.max(millisecondsOf(remindEvery), SHORTEST_REMINDER_MS);
+  const { requester, conversation } = run.launch;
+  const origin = conversation.id === where.id ? undefined : conversation;
+  const rule = ruleFor(options, requester, buttons);
+  return { flow: run.flow, name, card, buttons, fields, rule, requester, where, origin, remindEveryMs };
+}
+
+/** The request, its audit entry and its card are committed together. */
+export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec, options: ChoiceOptions): Effect {
+  const now = kernel.now();
+  const expires_at = now + millisecondsOf(options.expiresIn ?? "7d");
+  const request: RequestRow = {
+    id,
+    run_id: runId,
+    conversation: spec.where.id,
+    origin: (spec.origin ?? spec.where).id,
+    code: capabilitiesOf(spec.where).cards ? null : codeOf(id),
+    spec: withLink(kernel, id, spec),
+    votes: [],
+    answer: null,
+    due_at: nextDeadline({ spec, expires_at }, now),
+    created_at: now,
+    expires_at,
+    settled_at: null,
+  };
+  const card = cardOf(kernel, request);
+  const { flow, name, rule, requester } = spec;
+  const detail = {
+    flow,
+    name,
+    text: plainTextOf(spec.card),
+    expiresAt: new Date(expires_at).toISOString(),
+    ...rule,
+  };
+  return async (tx) => {
+    await requests.add(tx, request);
+    await relist(tx, undefined, request);
+    await record(kernel, tx, "asked", subjectOf(request), requester, detail);
+    await queuePost(kernel, tx, spec.where, { run: runId, ...card });
+  };
+}
+
+type LinkFor = (requestId: string, spec: RequestSpec) => RequestSpec["link"];
+
+const linkers = new WeakMap<Kernel, LinkFor>();
+
+/** Lets an extension put a link on each new request's card. It is stored, so any process can redraw the card. */
+export function linkCards(kernel: Kernel, linkFor: LinkFor): void {
+  linkers.set(kernel, linkFor);
+}
+
+export function withLink(kernel: Kernel, requestId: string, spec: RequestSpec): RequestSpec {
+  const link = linkers.get(kernel)?.(requestId, spec);
+  return link ? { ...spec, link } : spec;
+}

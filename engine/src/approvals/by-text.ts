@@ -1,0 +1,67 @@
+import { FULL_CONTENT } from "../cards/buttons.ts";
+import { type FieldSpec, type FieldValue, toWireValues } from "../cards/fields.ts";
+import type { RequestSpec } from "../store/documents.ts";
+
+// Where there are no cards, a request carries a code. An answer names it, so it can never reach another request.
+const ANSWER = /^(.{1,300}?)\s+#?([0-9a-f]{6})\.?$/i;
+
+export const codeOf = (requestId: string): string => requestId.slice(-6).toUpperCase();
+
+/** How to answer, a line at a time. */
+export function instructionsFor({ buttons, fields }: RequestSpec, code: string): string[] {
+  const options = buttons
+    .filter((button) => !button.action)
+    .map(({ title }, index) => `${index + 1}. ${title} ${code}`);
+  const form = fields.map((field) => `${field.label}: (${hintFor(field)}${field.required ? "" : ", optional"})`);
+  return [
+    ["Reply with one of these, or with its number and the code:", ...options].join("\n"),
+    ...(form.length > 0 ? [["Add a line for each field:", ...form].join("\n")] : []),
+  ];
+}
+
+function hintFor({ kind, options = [] }: FieldSpec): string {
+  const labels = options.map(({ label }) => label);
+  const hints = { text: "text", number: "a number", date: "YYYY-MM-DD", toggle: "yes or no" };
+  if (kind === "select" || kind === "multiselect")
+    return kind === "select" ? labels.join(" | ") : `any of ${labels.join("; ")}`;
+  return hints[kind];
+}
+
+type TypedAnswer = { option: string; code: string; lines: string[] };
+
+export function parseTypedAnswer(text: string): TypedAnswer | undefined {
+  const [first = "", ...lines] = text.split(/\r?\n/).map((line) => line.trim());
+  const [, option, code] = (first.length < 400 && ANSWER.exec(first)) || [];
+  return option && code ? { option, code: code.toUpperCase(), lines: lines.filter(Boolean) } : undefined;
+}
+
+const same = (one: string, other: string) => one.trim().toLowerCase() === other.trim().toLowerCase();
+
+/** The button's key and the inputs, as a click would have sent them. An unclear option gives no key. */
+export function asClick({ buttons, fields }: RequestSpec, { option, lines }: TypedAnswer) {
+  const offered = buttons.filter((button) => !button.action);
+  const matches = offered.filter(({ title }, index) =>
+    [title, `${index + 1}`, `${index + 1}. ${title}`].some((name) => same(name, option)),
+  );
+  const key = matches.length === 1 ? matches[0]?.key : same(option, FULL_CONTENT.title) ? FULL_CONTENT.key : undefined;
+
+  const entered = new Map<FieldSpec, string>();
+  const unread: string[] = [];
+  let last: FieldSpec | undefined;
+  for (const line of lines) {
+    const field = fields.find(({ label }) => same(line.slice(0, label.length + 1), `${label}:`));
+    if (field) entered.set(field, line.slice(field.label.length + 1).trim());
+    else if (last?.kind === "text") entered.set(last, `${entered.get(last)}\n${line}`);
+    else unread.push(line);
+    last = field ?? last;
+  }
+  const values = Object.fromEntries([...entered].map(([field, typed]) => [field.name, valueFor(field, typed)]));
+  return { key, values: toWireValues(fields, values), unread };
+}
+
+function valueFor({ kind, options }: FieldSpec, typed: string): FieldValue {
+  const optionFor = (name: string) => options?.find(({ label }) => same(label, name))?.value ?? name.trim();
+  if (kind === "multiselect") return typed.split(";").map(optionFor);
+  if (kind === "toggle") return same(typed, "yes") || (same(typed, "no") ? false : typed);
+  return optionFor(typed);
+}

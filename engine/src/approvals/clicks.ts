@@ -1,0 +1,112 @@
+import type { Bot } from "../bot/bot.ts";
+import { FULL_CONTENT, offeredButton, parseButtonId } from "../cards/buttons.ts";
+import { readFields } from "../cards/validation.ts";
+import { record } from "../kernel/audit.ts";
+import type { Kernel } from "../kernel/kernel.ts";
+import type { Incoming } from "../messaging/activities.ts";
+import { capabilitiesOf } from "../messaging/channels.ts";
+import type { Handler } from "../messaging/handlers.ts";
+import { queuePost } from "../messaging/outbox.ts";
+import { isAt } from "../people/address.ts";
+import type { Transaction } from "../store/index.ts";
+import * as messages from "../store/messages.ts";
+import * as requests from "../store/requests.ts";
+import { newId } from "../support/ids.ts";
+import { quote } from "../support/text.ts";
+import { asClick, parseTypedAnswer } from "./by-text.ts";
+import { cardOf } from "./card.tsx";
+import { subjectOf } from "./endings.ts";
+import { postFullContent } from "./full-content.tsx";
+import { decide, invalid, type Refusal, refusal, type Verdict } from "./votes.ts";
+
+export type Card = NonNullable<Awaited<ReturnType<typeof messages.find>>>;
+type CardActivity = Incoming<"click" | "dialog-open" | "dialog-submit">;
+
+// One wording for every case, so that a click from elsewhere learns nothing of the request.
+export const INACTIVE = "That button is not active here. The request may be old, or belong to another conversation.";
+
+/** Finds and locks the card that a click names, and refuses a click that did not come from where that card is. */
+export async function cardClicked(kernel: Kernel, tx: Transaction, { kind, from, conversation, detail }: CardActivity) {
+  const { messageId, key = "" } = parseButtonId(detail.id) ?? {};
+  const request = messageId ? await requests.lock(tx, messageId) : undefined;
+  const card = messageId ? await messages.find(tx, { id: messageId }) : undefined;
+  const refuse = async (verdict: Refusal) => {
+    const subject = { ...(request && subjectOf(request)), conversation: conversation.id };
+    await record(kernel, tx, "refused", subject, from, {
+      reason: verdict.reason,
+      via: kind === "click" ? "card" : "dialog",
+    });
+    return verdict;
+  };
+  if (!card) return refuse(refusal("unknown", INACTIVE));
+
+  // The clicked activity can be this card without being the one on record, if a post was retried or is in flight.
+  const copy =
+    detail.replyToId !== card.activity_id && (card.uncertain || !card.activity_id) ? detail.replyToId : undefined;
+  if (!isAt(card.address, copy ?? card.activity_id ?? "", conversation, from))
+    return refuse(refusal("elsewhere", INACTIVE));
+  const actionButton = offeredButton(card.controls?.buttons ?? [], key, detail.value);
+  return { outcome: "found", card, request, key, copy, actionButton, refuse } as const;
+}
+
+/** Judges a click. One on an action's button gives the handler to run once the transaction has committed. */
+export async function receiveClick(
+  kernel: Kernel,
+  bot: Bot,
+  tx: Transaction,
+  click: Incoming<"click">,
+): Promise<Verdict | Handler> {
+  const found = await cardClicked(kernel, tx, click);
+  if (found.outcome === "refused") return found;
+  const { card, request, key, copy, actionButton, refuse } = found;
+  const { value, values } = click.detail;
+
+  if (request && key === FULL_CONTENT.key) return postFullContent(kernel, tx, request, click.conversation);
+  if (request && !actionButton) {
+    const verdict = await decide(kernel, tx, request, { by: click.from, key, value, values, via: "card" });
+    if (copy && capabilitiesOf(card.address).updates) {
+      const isAdopted =
+        verdict.outcome === "accepted" && (await messages.adopt(tx, { id: card.id, activity_id: copy }));
+      if (!isAdopted) await settleCopy(kernel, tx, card, copy);
+    }
+    return verdict;
+  }
+
+  const action = bot.actions.get(actionButton?.action ?? "");
+  if (!card.controls || !actionButton || !action) return refuse(refusal("unknown", INACTIVE));
+  if ("opensDialog" in action) return refuse(refusal("not-offered", "That button opens a dialog, which needs Teams."));
+  const form = readFields(card.controls.fields, values, { lenient: actionButton.rejects });
+  if (!form.ok) return refuse(invalid(form.problems));
+  const clicked = { fields: form.fields, message: { id: card.id } };
+  return (turn) => action.run({ ...turn, ...clicked, value: action.schema.parse(actionButton.value) });
+}
+
+/** A click is the only way to learn of a copy that a retried post left in the chat. */
+async function settleCopy(kernel: Kernel, tx: Transaction, card: Card, activityId: string): Promise<void> {
+  // Read again: the post may have failed since the click began.
+  if (!(await messages.find(tx, { id: card.id }))?.uncertain) return;
+  const request = await requests.find(tx, { id: card.id });
+  if (!request?.answer || (await messages.findByActivity(tx, { conversation: card.address.id, activityId }))) return;
+  await queuePost(kernel, tx, card.address, { ...cardOf(kernel, request), id: newId(kernel.now()), activityId });
+}
+
+/** Returns undefined unless the message answers a request that was offered here as text. */
+export async function receiveTypedAnswer(
+  kernel: Kernel,
+  tx: Transaction,
+  message: Incoming<"message">,
+): Promise<Verdict | undefined> {
+  const { conversation, from: by } = message;
+  const typed = capabilitiesOf(conversation).cards ? undefined : parseTypedAnswer(message.detail.textWithoutMentions);
+  if (!typed) return undefined;
+  for (const { id } of await requests.withCode(tx, { code: typed.code })) {
+    const request = await requests.lock(tx, id);
+    if (!request || !isAt(request.spec.where, "", conversation, by)) continue;
+    const { key = "", values, unread } = asClick(request.spec, typed);
+    if (key === FULL_CONTENT.key) return postFullContent(kernel, tx, request, conversation);
+    // A line such as "but only half" must not be dropped from a consent.
+    const problems = unread.slice(0, 1).map((line) => `The line ${quote(line)} is not one of the fields.`);
+    return decide(kernel, tx, request, { by, key, values, problems, via: "text" });
+  }
+  return undefined;
+}

@@ -1,0 +1,90 @@
+import { plainTextOf } from "../cards/text.ts";
+import { wakeRun } from "../flows/lifecycle.ts";
+import { record } from "../kernel/audit.ts";
+import type { Kernel } from "../kernel/kernel.ts";
+import { capabilitiesOf } from "../messaging/channels.ts";
+import { queueEdit, queueNotice } from "../messaging/outbox.ts";
+import { personalChatOf } from "../people/address.ts";
+import type { PersonRef } from "../people/person.ts";
+import type { Answer, Vote } from "../store/documents.ts";
+import type { Transaction } from "../store/index.ts";
+import * as requests from "../store/requests.ts";
+import type { RequestRow } from "../store/tables.ts";
+import { quote } from "../support/text.ts";
+import { cardOf } from "./card.tsx";
+import { relist } from "./listings.ts";
+import { describeApprovers } from "./rule.ts";
+
+export const subjectOf = ({ conversation, run_id, id }: RequestRow) => ({ conversation, run: run_id, request: id });
+
+/** The one way that a request ends. The answer, its audit entry, the card and the flow's next step commit together. */
+export async function settle(kernel: Kernel, tx: Transaction, request: RequestRow, answer: Answer): Promise<void> {
+  const votes = answer.status === "answered" ? answer.votes : request.votes;
+  const settled = { ...request, votes, answer, due_at: null, settled_at: kernel.now() };
+  await requests.save(tx, settled);
+  await relist(tx, request, settled);
+  await record(
+    kernel,
+    tx,
+    answer.status,
+    subjectOf(request),
+    "by" in answer ? answer.by : undefined,
+    auditDetailOf(answer),
+  );
+  await wakeRun(kernel, tx, request.run_id);
+  if (answer.status !== "undeliverable") await queueEdit(kernel, tx, request.spec.where, cardOf(kernel, settled));
+}
+
+/** What the audit trail keeps of a vote or an ending, beside who and when. */
+export function auditDetailOf(outcome: Partial<Omit<Vote, "by">> & { reason?: string; status?: string }) {
+  const { title, value, fields, reason, via } = outcome;
+  return { title, value, fields, reason, via };
+}
+
+export type Cancellation = { by?: PersonRef; reason?: string; via?: Vote["via"] };
+
+/** Returns false if the request had already ended. */
+export async function cancelRequest(kernel: Kernel, tx: Transaction, id: string, why: Cancellation): Promise<boolean> {
+  const request = await requests.lock(tx, id);
+  if (!request || request.answer) return false;
+  await settle(kernel, tx, request, { status: "cancelled", ...why });
+  return true;
+}
+
+/** Does nothing unless the message is the card of an open request. */
+export async function endAsUndeliverable(kernel: Kernel, tx: Transaction, id: string, reason: string): Promise<void> {
+  const request = await requests.lock(tx, id);
+  if (!request || request.answer) return;
+  await settle(kernel, tx, request, { status: "undeliverable", reason });
+  const { where, origin = where, requester } = request.spec;
+  const notice = `I could not deliver ${nameOf(request)}: ${reason}. Nothing was approved.`;
+  await queueNotice(kernel, tx, origin, notice);
+  // The conversation that refused the card may refuse the notice too.
+  if (requester && where.id === origin.id && origin.type !== "personal") {
+    await queueNotice(kernel, tx, personalChatOf(requester, origin), notice);
+  }
+}
+
+/** Does nothing unless the message is the card of a request, on a channel where it can be edited. */
+export async function redrawCard(kernel: Kernel, tx: Transaction, id: string): Promise<void> {
+  const request = await requests.lock(tx, id);
+  if (request && capabilitiesOf(request.spec.where).updates)
+    await queueEdit(kernel, tx, request.spec.where, cardOf(kernel, request));
+}
+
+export function nextDeadline({ spec, expires_at }: Pick<RequestRow, "spec" | "expires_at">, now: number): number {
+  return Math.min(expires_at, now + (spec.remindEveryMs ?? Number.POSITIVE_INFINITY));
+}
+
+/** Expires a request or reminds its approvers, whichever is due. */
+export async function meetDeadline(kernel: Kernel, tx: Transaction, id: string): Promise<void> {
+  const now = kernel.now();
+  const request = await requests.lock(tx, id);
+  if (!request?.due_at || request.due_at > now) return;
+  if (request.expires_at <= now) return settle(kernel, tx, request, { status: "expired" });
+  await requests.save(tx, { ...request, due_at: nextDeadline(request, now) });
+  const reminder = `Reminder: ${nameOf(request)} is still open to ${describeApprovers(request.spec)}.`;
+  await queueNotice(kernel, tx, request.spec.where, reminder);
+}
+
+const nameOf = ({ spec }: RequestRow) => `the request ${quote(plainTextOf(spec.card))}`;

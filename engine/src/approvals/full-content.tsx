@@ -1,0 +1,86 @@
+import { buttonId, FULL_CONTENT, isSubmitButton, parseButtonId } from "../cards/buttons.ts";
+import { Button, Context, Text } from "../cards/components.ts";
+import { isField } from "../cards/fields.ts";
+import { plainTextOf } from "../cards/text.ts";
+import { findAll, toTree } from "../cards/tree.ts";
+import type { Kernel } from "../kernel/kernel.ts";
+import type { Incoming } from "../messaging/activities.ts";
+import { queueNotice } from "../messaging/outbox.ts";
+import type { Conversation } from "../people/person.ts";
+import type { Transaction } from "../store/index.ts";
+import type { RequestRow } from "../store/tables.ts";
+import { pagesOf } from "../support/text.ts";
+import { describeAnswer } from "./card.tsx";
+import { type DialogReply, withProblem } from "./dialog-reply.tsx";
+import { decide, type Verdict } from "./votes.ts";
+
+/** Fits a card even if every character needs a six-byte escape. */
+const PAGE_LENGTH = 4000;
+const MESSAGE_LENGTH = 6000;
+/** The controls have a card's worth of room beside the page, within what Teams allows a dialog's JSON. */
+const DIALOG_BYTES = 56_000;
+
+/** The dialog behind a shortened card: all of its text, a page at a time, and the same way to answer. */
+export async function fullContentDialog(
+  kernel: Kernel,
+  tx: Transaction,
+  request: RequestRow,
+  key: string,
+  { kind, from: by, detail: { value, values } }: Incoming<"dialog-open" | "dialog-submit">,
+): Promise<DialogReply> {
+  // Opening a dialog never decides anything.
+  if (kind === "dialog-open" || key === FULL_CONTENT.key) return pageOf(kernel, request, Number(value) || 0, values);
+  const verdict = await decide(kernel, tx, request, { by, key, value, values, via: "dialog" });
+  if (verdict.outcome !== "refused") return undefined;
+  return verdict.reason === "invalid"
+    ? pageOf(kernel, request, 0, values, verdict.explanation)
+    : { message: verdict.explanation };
+}
+
+function pageOf(
+  kernel: Kernel,
+  { id, spec, answer }: RequestRow,
+  wanted: number,
+  values: Record<string, unknown>,
+  problem?: string,
+): DialogReply {
+  const pages = pagesOf(plainTextOf(spec.card), PAGE_LENGTH);
+  const page = wanted in pages ? wanted : 0;
+  const answers = new Set(spec.buttons.filter((button) => !button.action).map((button) => button.key));
+  const controls = findAll(
+    spec.card,
+    (node) =>
+      isField(node) ||
+      (isSubmitButton(node) && answers.has(parseButtonId((node.props.onClick as { id: string }).id)?.key ?? "")),
+  );
+  const turnTo = (title: string, other: number) =>
+    other in pages && (
+      // `rejects` keeps the client from demanding the form just to turn a page.
+      <Button onClick={{ id: buttonId(id, FULL_CONTENT.key) }} value={other} rejects>
+        {title}
+      </Button>
+    );
+  const form = toTree([
+    <Text>{pages[page]}</Text>,
+    pages.length > 1 && <Context>{`Page ${page + 1} of ${pages.length}`}</Context>,
+    turnTo("Previous page", page - 1),
+    turnTo("Next page", page + 1),
+    answer ? <Text bold>{describeAnswer(answer)}</Text> : controls,
+  ]);
+  return {
+    title: "The full request",
+    card: kernel.renderer.card(withProblem(form, values, problem), { budget: DIALOG_BYTES }),
+  };
+}
+
+/** The same, for a channel without dialogs. */
+export async function postFullContent(
+  kernel: Kernel,
+  tx: Transaction,
+  request: RequestRow,
+  to: Conversation,
+): Promise<Verdict> {
+  for (const page of pagesOf(plainTextOf(request.spec.card), MESSAGE_LENGTH))
+    if (page.trim()) await queueNotice(kernel, tx, to, page);
+  return { outcome: "accepted" };
+}

@@ -1,0 +1,53 @@
+import { isDeepStrictEqual } from "node:util";
+import { samePerson } from "../people/person.ts";
+import type { Question, Rule } from "../store/documents.ts";
+import type { Json } from "../support/json.ts";
+import type { Duration } from "../support/time.ts";
+import type { Approvers } from "./rule.ts";
+
+export type ChoiceOptions<Value extends Json | undefined = Json | undefined> = {
+  /** Unique within the run. It ties a stored answer to this request, so keep it while runs are waiting. */
+  name: string;
+  /** The buttons' values, which JSX hides from TypeScript. They type the answer, and are checked against the card. */
+  oneOf?: readonly Value[];
+  /** Who may answer. The requester by default. */
+  approvers?: Approvers;
+  /** How many different approvers must agree. 1 by default. One click on a `rejects` button always ends it. */
+  needed?: number;
+  /** `"7d"` by default. */
+  expiresIn?: Duration;
+  /** No reminders by default. */
+  remindEvery?: Duration;
+};
+
+export const valuesOf = ({ buttons }: Pick<Question, "buttons">) =>
+  buttons.filter((button) => !button.action).map((button) => button.value);
+
+export const includesValue = (values: readonly unknown[], value: unknown): boolean =>
+  values.some((other) => isDeepStrictEqual(other, value));
+
+/** Why an answer to `asked` would not be an answer to `current`, if it would not. Wording plays no part. */
+export function differenceBetween(asked: Question, current: Question): string | undefined {
+  if (!sameRule(asked.rule, current.rule)) return "who may answer has changed";
+  if (typeof asked.rule.approvers === "string" && asked.conversation !== current.conversation) {
+    return "it is now open to another conversation";
+  }
+  const stillOffered = (old: Question["buttons"][number]) =>
+    current.buttons.some(
+      (now) => !now.action && now.rejects === old.rejects && isDeepStrictEqual(now.value, old.value),
+    );
+  if (!asked.buttons.every((old) => old.action || stillOffered(old))) return "a button that it offered has changed";
+  for (const field of current.fields) {
+    const old = asked.fields.find(({ name }) => name === field.name);
+    if (old && old.kind !== field.kind) return `the field "${field.name}" has changed its type`;
+    if (field.required && !old?.required) return `the field "${field.name}" has become required`;
+  }
+  return undefined;
+}
+
+function sameRule({ approvers: old, needed }: Rule, current: Rule): boolean {
+  const now = current.approvers;
+  if (needed !== current.needed) return false;
+  if (typeof old === "string" || typeof now === "string") return old === now;
+  return old.length === now.length && old.every((person) => now.some((other) => samePerson(person, other)));
+}

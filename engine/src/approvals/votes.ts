@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from "node:util";
+import { offeredButton } from "../cards/buttons.ts";
+import { readFields } from "../cards/validation.ts";
+import { record } from "../kernel/audit.ts";
+import type { Kernel } from "../kernel/kernel.ts";
+import { queueEdit } from "../messaging/outbox.ts";
+import { type Person, samePerson } from "../people/person.ts";
+import type { Answer, Vote } from "../store/documents.ts";
+import type { Transaction } from "../store/index.ts";
+import * as requests from "../store/requests.ts";
+import type { RequestRow } from "../store/tables.ts";
+import { cardOf, describeAnswer } from "./card.tsx";
+import { auditDetailOf, settle, subjectOf } from "./endings.ts";
+import { relist } from "./listings.ts";
+import { describeApprovers, mayAnswer } from "./rule.ts";
+
+/** Someone's try at answering. `key` names the button; `values` are the inputs as they come over the wire. */
+export type Attempt = {
+  by: Person;
+  key: string;
+  value?: unknown;
+  values: Record<string, unknown>;
+  /** Found in the input before it got here. */
+  problems?: string[];
+  via: Vote["via"];
+};
+
+export type Refusal = {
+  outcome: "refused";
+  reason: "unknown" | "elsewhere" | "not-offered" | "not-an-approver" | "late" | "already-voted" | "invalid";
+  explanation: string;
+};
+export type Verdict = { outcome: "accepted" | "repeated" } | Refusal;
+
+export const refusal = (reason: Refusal["reason"], explanation: string): Refusal => ({
+  outcome: "refused",
+  reason,
+  explanation,
+});
+export const NOT_OFFERED = refusal("not-offered", "That is not one of the options on this card.");
+export const invalid = (problems: string[]) => refusal("invalid", `Nothing was submitted. ${problems.join(" ")}`);
+
+/**
+ * The one place where an answer is judged, wherever it came from. The caller has locked the request, and has checked
+ * that this person can see it.
+ */
+export async function decide(kernel: Kernel, tx: Transaction, request: RequestRow, attempt: Attempt): Promise<Verdict> {
+  let { answer } = request;
+  if (!answer && request.expires_at <= kernel.now()) {
+    answer = { status: "expired" };
+    await settle(kernel, tx, request, answer);
+  }
+  const verdict = await count(kernel, tx, request, answer, attempt);
+  if (verdict.outcome === "refused") {
+    await record(kernel, tx, "refused", subjectOf(request), attempt.by, { reason: verdict.reason, via: attempt.via });
+  }
+  return verdict;
+}
+
+async function count(
+  kernel: Kernel,
+  tx: Transaction,
+  request: RequestRow,
+  ended: Answer | null,
+  attempt: Attempt,
+): Promise<Verdict> {
+  const { spec } = request;
+  const { by, via } = attempt;
+  const button = offeredButton(spec.buttons, attempt.key, attempt.value);
+  if (!button || button.action) return NOT_OFFERED;
+  const { title, value, rejects } = button;
+  const form = readFields(spec.fields, attempt.values, { lenient: rejects });
+
+  const theirs = request.votes.filter((vote) => samePerson(vote.by, by));
+  const repeats = (vote: Vote) =>
+    form.ok && vote.title === title && isDeepStrictEqual(vote.value, value) && sameJson(vote.fields, form.fields);
+  if (theirs.some(repeats)) return { outcome: "repeated" };
+  if (ended) return refusal("late", `This request is already settled. ${describeAnswer(ended)}`);
+  if (!mayAnswer(spec, by))
+    return refusal("not-an-approver", `This request is open only to ${describeApprovers(spec)}.`);
+  // Having agreed does not take away the right to object while the request is open.
+  if (theirs.length > 0 && !rejects) return refusal("already-voted", "Your answer has been counted already.");
+  if (attempt.problems?.length && !rejects) return invalid(attempt.problems);
+  if (!form.ok) return invalid(form.problems);
+
+  const vote: Vote = { by, title, value, fields: form.fields, at: new Date(kernel.now()).toISOString(), via };
+  const votes = [...request.votes, vote];
+  if (rejects || votes.length >= spec.rule.needed) {
+    await settle(kernel, tx, request, { status: "answered", votes, ...vote });
+  } else {
+    const voted = { ...request, votes };
+    await requests.save(tx, voted);
+    await relist(tx, request, voted);
+    await record(kernel, tx, "voted", subjectOf(request), by, auditDetailOf(vote));
+    await queueEdit(kernel, tx, spec.where, cardOf(kernel, voted));
+  }
+  return { outcome: "accepted" };
+}
+
+const sameJson = (one: object, other: object) => JSON.stringify(one) === JSON.stringify(other);

@@ -1,0 +1,139 @@
+import { prettifyError, type z } from "zod";
+import type { Dialog } from "../dialogs/define.ts";
+import type { Flow } from "../flows/define.ts";
+import type { FileContent } from "../kernel/transport.ts";
+import { type Events, type Incoming, RefusedError, type Said } from "../messaging/activities.ts";
+import { Commands } from "../messaging/commands.ts";
+import type { Action, Handler } from "../messaging/handlers.ts";
+import type { OfferedButton } from "../store/documents.ts";
+import type { Platform } from "./platform.ts";
+
+/** Flows, actions and dialogs are registered by name, so that a later process finds them again. */
+export type BotParts = { flows?: readonly Flow[]; actions?: readonly (Action | Dialog)[] };
+
+export type ReceivedMessage = Said & {
+  /** Attached files and pasted images, fetched already. The sender has been told of any that could not be. */
+  readonly files: readonly FileContent[];
+};
+
+export type Command = ReceivedMessage & {
+  /** What follows the command, without any mentions. */
+  readonly argument: string;
+};
+
+/** What a bot does. It holds no connection: `run` serves it, and so does the testing kit. */
+export class Bot {
+  readonly flows = new Map<string, Flow>();
+  readonly actions = new Map<string, Action | Dialog>();
+  readonly #commands = new Commands<Handler<Command>>();
+  readonly #routes = new Map<string, { handler: Handler<never>; schema?: z.ZodType }>();
+
+  constructor(
+    readonly platform: Platform,
+    parts: BotParts = {},
+  ) {
+    this.register(parts);
+  }
+
+  /** @internal */
+  register({ flows = [], actions = [] }: BotParts): void {
+    for (const flow of flows) addOnce(this.flows, flow.name, flow, "flow");
+    for (const action of actions) addOnce(this.actions, action.id, action, "action");
+  }
+
+  /** A message that begins with these words, in any letter case. The longest command that matches wins. */
+  onCommand(command: string, handler: Handler<Command>): void {
+    this.#commands.add(command, handler);
+  }
+
+  /** Any message that is not a command. */
+  onMessage(handler: Handler<ReceivedMessage>): void {
+    this.#on("message", handler);
+  }
+
+  /** Someone edited their message. An edit never runs a command. */
+  onEdit(handler: Handler<Events["edit"]>): void {
+    this.#on("edit", handler);
+  }
+
+  onDelete(handler: Handler<Events["delete"]>): void {
+    this.#on("delete", handler);
+  }
+
+  /** Reactions to the bot's messages, such as `like`. */
+  onReaction(handler: Handler<Events["reaction"]>): void {
+    this.#on("reaction", handler);
+  }
+
+  onTyping(handler: Handler): void {
+    this.#on("typing", handler);
+  }
+
+  /** Once per install: for a person, a group chat or a whole team. */
+  onWelcome(handler: Handler): void {
+    this.#on("install", handler);
+  }
+
+  /** The bot can no longer post here, and the open requests of this install have been cancelled. */
+  onUninstall(handler: Handler): void {
+    this.#on("uninstall", handler);
+  }
+
+  /** People other than the bot joined or left a group chat or team. */
+  onMembers(handler: Handler<Events["members"]>): void {
+    this.#on("members", handler);
+  }
+
+  /** Thumbs up or down on a message that has feedback buttons. */
+  onFeedback(handler: Handler<Events["feedback"]>): void {
+    this.#on("feedback", handler);
+  }
+
+  /** An `event` activity of this name. One whose value does not fit the schema gets 400. */
+  onEvent<Schema extends z.ZodType>(name: string, schema: Schema, handler: Handler<{ value: z.output<Schema> }>): void {
+    this.#on(`event ${name}`, handler, schema);
+  }
+
+  /** An `invoke` activity of this name. What the handler returns within four seconds is the body of the answer. */
+  onInvoke<Schema extends z.ZodType>(
+    name: string,
+    schema: Schema,
+    handler: Handler<{ value: z.output<Schema> }>,
+  ): void {
+    this.#on(`invoke ${name}`, handler, schema);
+  }
+
+  /** @internal */
+  handlerOfMessage({ textWithoutMentions }: Said): Handler<ReceivedMessage> | undefined {
+    const command = this.#commands.match(textWithoutMentions);
+    if (command) return (turn) => command.target({ argument: command.argument, ...turn });
+    return this.#routes.get("message")?.handler as Handler<ReceivedMessage> | undefined;
+  }
+
+  /** @internal */
+  handlerOf({ kind, detail }: Incoming): Handler | undefined {
+    const named = detail as Events["event"];
+    const route = this.#routes.get(kind === "event" || kind === "invoke" ? `${kind} ${named.name}` : kind);
+    if (!route && kind === "invoke") throw new RefusedError("unhandled", "The bot has no handler for this invoke.");
+    const checked = route?.schema?.safeParse(named.value);
+    if (checked?.error) throw new RefusedError("invalid", `The value is not valid:\n${prettifyError(checked.error)}`);
+    return route && ((turn) => route.handler({ ...turn, ...(checked ? { value: checked.data } : detail) } as never));
+  }
+
+  /** @internal */
+  assertActions(buttons: OfferedButton[]): void {
+    const missing = buttons.find(({ action }) => action && !this.actions.has(action));
+    if (missing)
+      throw new Error(`Add "${missing.action}" to \`actions\` in defineBot(), so that its clicks are handled.`);
+  }
+
+  #on(route: string, handler: Handler<never>, schema?: z.ZodType): void {
+    if (this.#routes.has(route)) throw new Error(`"${route}" has a handler already. Join the two into one.`);
+    this.#routes.set(route, { handler, schema });
+  }
+}
+
+function addOnce<Part>(named: Map<string, Part>, name: string, part: Part, kind: string): void {
+  if (named.has(name)) throw new Error(`Two ${kind}s are named "${name}". Rename one.`);
+  named.set(name, part);
+}

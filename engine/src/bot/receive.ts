@@ -1,0 +1,98 @@
+import { receiveClick, receiveTypedAnswer } from "../approvals/clicks.ts";
+import type { Verdict } from "../approvals/votes.ts";
+import { receiveDialog } from "../dialogs/forms.ts";
+import type { ConnectedKernel } from "../kernel/kernel.ts";
+import { type Incoming, overloaded, RefusedError } from "../messaging/activities.ts";
+import { fetchFiles, receiveConsent } from "../messaging/files.ts";
+import type { Handler } from "../messaging/handlers.ts";
+import { queueNotice } from "../messaging/outbox.ts";
+import { containerOf, rowOf } from "../people/address.ts";
+import * as conversations from "../store/conversations.ts";
+import * as handlers from "../store/handlers.ts";
+import type { Transaction } from "../store/index.ts";
+import * as messages from "../store/messages.ts";
+import * as receipts from "../store/receipts.ts";
+import type { Bot } from "./bot.ts";
+import { cancelRequestsOf, changesInstall } from "./installation.ts";
+
+/** Unsent messages in one conversation, past which it gets no new turns. Decisions are always taken. */
+const LONGEST_BACKLOG = 1000;
+
+/** Stores an activity with all that it decides. A redelivery does nothing. */
+export async function receive(
+  kernel: ConnectedKernel,
+  bot: Bot,
+  tx: Transaction,
+  incoming: Incoming,
+): Promise<Admission> {
+  const { key, kind, conversation, from } = incoming;
+  if (!(await receipts.add(tx, { id: key, at: kernel.now() }))) return {};
+  const admission = await admit(kernel, bot, tx, incoming);
+  if (kind === "click" && !admission.handler) return admission;
+
+  // The way back to the conversation, and to the channel around a thread.
+  for (const id of new Set([conversation.id, containerOf(conversation.id)])) {
+    const isOurs = await conversations.remember(tx, rowOf({ ...conversation, id }));
+    if (!isOurs) throw new RefusedError("wrong-tenant", "This conversation belongs to another tenant.");
+  }
+  if (admission.handler) {
+    const backlog = { conversation: conversation.id, limit: LONGEST_BACKLOG };
+    if (!conversation.repliesInline && (await messages.beyond(tx, backlog))) throw overloaded();
+    const text = incoming.kind === "message" ? incoming.detail.text : undefined;
+    const received = { kind, from, text };
+    await handlers.add(tx, { id: key, conversation: conversation.id, owner: kernel.worker.id, received });
+  }
+  return admission;
+}
+
+/** What follows once an activity has been committed. */
+export type Admission = {
+  handler?: Handler;
+  /** The answer to an invoke: known already, or whatever the handler returns. */
+  reply?: unknown;
+  handlerReplies?: boolean;
+};
+
+/** Does all that an activity decides, inside the transaction that stores it. */
+export async function admit(
+  kernel: ConnectedKernel,
+  bot: Bot,
+  tx: Transaction,
+  incoming: Incoming,
+): Promise<Admission> {
+  const explain = async (verdict: Verdict) => {
+    const { conversation, from } = incoming;
+    const addressee = conversation.type === "personal" || !from.name ? "" : `${from.name}: `;
+    if (verdict.outcome === "refused") await queueNotice(kernel, tx, conversation, addressee + verdict.explanation);
+    return {};
+  };
+
+  switch (incoming.kind) {
+    case "message": {
+      const verdict = await receiveTypedAnswer(kernel, tx, incoming);
+      if (verdict) return explain(verdict);
+      const { links, ...said } = incoming.detail;
+      const handler = bot.handlerOfMessage(said);
+      if (!handler) return {};
+      return {
+        handler: async (turn) =>
+          handler({ files: links.length > 0 ? await fetchFiles(kernel, turn, links) : [], ...turn, ...said }),
+      };
+    }
+    case "click": {
+      const verdict = await receiveClick(kernel, bot, tx, incoming);
+      return typeof verdict === "function" ? { handler: verdict } : explain(verdict);
+    }
+    case "dialog-open":
+    case "dialog-submit":
+      return receiveDialog(kernel, bot, tx, incoming);
+    case "file-consent":
+      return { handler: await receiveConsent(kernel, tx, incoming) };
+    case "install":
+    case "uninstall":
+      if (incoming.kind === "uninstall") await cancelRequestsOf(kernel, tx, incoming);
+      return { handler: (await changesInstall(tx, incoming)) ? bot.handlerOf(incoming) : undefined };
+    default:
+      return { handler: bot.handlerOf(incoming), handlerReplies: incoming.kind === "invoke" };
+  }
+}

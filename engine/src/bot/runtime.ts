@@ -1,0 +1,147 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { executeRun } from "../flows/runner.ts";
+import type { ConnectedKernel } from "../kernel/kernel.ts";
+import { Routine, Tasks } from "../kernel/tasks.ts";
+import { type Incoming, overloaded } from "../messaging/activities.ts";
+import { type Handled, outsideScope, runHandler } from "../messaging/handler-runner.ts";
+import { InlineReplies } from "../messaging/inline-replies.ts";
+import { Sender } from "../messaging/sender.ts";
+import { Thread } from "../messaging/thread.ts";
+import type { Conversation } from "../people/person.ts";
+import * as conversations from "../store/conversations.ts";
+import type { Bot } from "./bot.ts";
+import { takeDueWork } from "./due-work.ts";
+import { Heartbeat } from "./heartbeat.ts";
+import type { Receiver } from "./platform.ts";
+import { receive } from "./receive.ts";
+import { Recovery } from "./recovery.ts";
+import { sweep } from "./retention.ts";
+
+type RuntimeOptions = Omit<ConnectedKernel, "worker" | "renderer"> & {
+  /** Handlers, flows and conversations being sent to, all together. */
+  maxConcurrent: number;
+  retentionDays: number;
+  /** Replays each flow once more when it ends, and fails it on any difference. For tests. */
+  strictReplay?: boolean;
+};
+
+/** One process's share of a bot's work. Any number can run on one PostgreSQL database. */
+export class Runtime implements Receiver {
+  readonly kernel: ConnectedKernel;
+  readonly log: Logger;
+  readonly #inlineReplies: InlineReplies;
+  readonly #stop = new AbortController();
+  readonly #tasks: Tasks;
+  /** Activities that are being stored, whose handlers a drain must wait for too. */
+  readonly #arriving = new Set<Promise<unknown>>();
+  #isDraining = false;
+  readonly #heartbeat: Heartbeat;
+  readonly #routines: Record<"beat" | "work" | "sweep", Routine>;
+
+  constructor(
+    readonly bot: Bot,
+    private readonly options: RuntimeOptions,
+  ) {
+    const { db, log, now, transport, env, strictReplay } = options;
+    const mode = strictReplay ? "strict" : "lenient";
+    const tasks = new Tasks(log);
+    const kernel: ConnectedKernel = {
+      db,
+      log,
+      now,
+      transport,
+      env,
+      renderer: bot.platform.renderer,
+      worker: {
+        id: randomUUID(),
+        stopped: this.#stop.signal,
+        deliver: (conversation) => sender.deliver(conversation),
+        execute: (run, { isNew }) =>
+          void this.#start(run.id, run.launch.conversation, executeRun(kernel, bot, run, { isNew, mode })),
+      },
+    };
+    const sender = new Sender(kernel, tasks);
+    const recovery = new Recovery(kernel, tasks);
+    this.kernel = kernel;
+    this.log = log;
+    this.#inlineReplies = new InlineReplies(db);
+    this.#tasks = tasks;
+    this.#heartbeat = new Heartbeat(kernel);
+    this.#routines = {
+      beat: new Routine(log, 1000, () => this.#heartbeat.beat()),
+      work: new Routine(log, 1000, async () => {
+        await recovery.run();
+        // Half of the room is kept for people who are waiting for an answer now.
+        while (await takeDueWork(kernel, Math.ceil(options.maxConcurrent / 2) - tasks.count));
+      }),
+      sweep: new Routine(log, 3_600_000, () => sweep(kernel, options.retentionDays)),
+    };
+  }
+
+  async start(): Promise<void> {
+    await this.#heartbeat.beat();
+    this.#routines.beat.schedule();
+    this.#routines.work.schedule(0);
+    this.#routines.sweep.schedule(60_000);
+  }
+
+  /**
+   * Resolves once the activity, and any decision that it makes, is committed. Its handler runs detached, unless an
+   * invoke needs its reply.
+   */
+  async receive(incoming: Incoming): Promise<Handled> {
+    const { kernel, bot } = this;
+    if (incoming.kind === "typing" && !bot.handlerOf(incoming)) return {};
+    if (this.#isDraining || this.#tasks.count >= this.options.maxConcurrent) throw overloaded();
+    const storing = kernel.db.transaction((tx) => receive(kernel, bot, tx, incoming));
+    this.#arriving.add(storing);
+    try {
+      const { handler, reply, handlerReplies } = await storing;
+      const handled =
+        handler && this.#start(incoming.key, incoming.conversation, runHandler(kernel, bot, incoming, handler));
+      return handled && handlerReplies ? handled : { reply };
+    } finally {
+      this.#arriving.delete(storing);
+    }
+  }
+
+  takeReplies(conversation: Conversation): Promise<object[]> {
+    return this.#inlineReplies.take(conversation);
+  }
+
+  #start<T>(key: string, conversation: Conversation, work: Promise<T>): Promise<T> {
+    this.#tasks.start(key, work);
+    this.#inlineReplies.track(conversation, work);
+    return work;
+  }
+
+  /** A conversation that the bot has been in, for code outside any turn. */
+  async thread(id: string): Promise<Thread | undefined> {
+    const known = await this.kernel.db.read((tx) => conversations.find(tx, { id }));
+    return known && new Thread(outsideScope(this.kernel, this.bot), known.address);
+  }
+
+  /** Does at once whatever is due, without waiting for the next round. */
+  async catchUp(): Promise<void> {
+    await this.#routines.work.run();
+    await this.#routines.sweep.run();
+  }
+
+  /** Resolves when nothing is running. */
+  idle(): Promise<void> {
+    return this.#tasks.idle();
+  }
+
+  /** Lets running work finish for up to `drainMs`, and leaves the rest to the next instance. */
+  async stop(drainMs: number): Promise<void> {
+    const { beat, work, sweep } = this.#routines;
+    this.#isDraining = true;
+    const drained = Promise.allSettled([work.stop(), sweep.stop(), ...this.#arriving]).then(() => this.idle());
+    await Promise.race([drained, sleep(drainMs, undefined, { signal: this.#stop.signal })]);
+    this.#stop.abort();
+    await beat.stop();
+    await this.#heartbeat.leave().catch((err) => this.kernel.log.warn({ err }, "could not sign off"));
+  }
+}

@@ -1,0 +1,72 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Controls, OfferedButton } from "../store/documents.ts";
+import { digestOf } from "../support/ids.ts";
+import type { Json } from "../support/json.ts";
+import type { ButtonProps } from "./components.ts";
+import { fieldsOf, isField } from "./fields.ts";
+import { textOf } from "./text.ts";
+import { type CardNode, mapLeaves } from "./tree.ts";
+
+/** A button that calls the bot. `action` is the id that its `onClick` has so far. */
+type SubmitButton = { title: string; value?: Json; action?: string; rejects: boolean };
+
+export const isButton = (node: CardNode): boolean => node.type === "button";
+
+export const isSubmitButton = (node: CardNode): boolean => isButton(node) && !node.props.url;
+
+/** Gives each button that is not a link the id from `idFor`, in document order. `undefined` leaves it as it is. */
+export function bindButtons(tree: CardNode, idFor: (button: SubmitButton) => string | undefined): CardNode {
+  return mapLeaves(tree, (node) => {
+    if (!isSubmitButton(node)) return node;
+    const { value, onClick, rejects }: ButtonProps = node.props;
+    const button: SubmitButton = { title: textOf(node), rejects: Boolean(rejects) };
+    if (value !== undefined) button.value = value;
+    if (onClick) button.action = onClick.id;
+    const id = idFor(button);
+    if (id === undefined) return node;
+    // On Node 20, a spread that is followed by a new property is many times slower than this.
+    const props = Object.assign({}, node.props, { onClick: { ...onClick, id } });
+    return { type: node.type, props, children: node.children };
+  });
+}
+
+/** The tree without its inputs and submit buttons, for a settled card. Link buttons stay. */
+export function withoutControls(tree: CardNode): CardNode {
+  return mapLeaves(tree, (node) => (isSubmitButton(node) || isField(node) ? undefined : node));
+}
+
+const BUTTON_ID = /^ck:([0-9a-f]{48}):([\w-]{1,16})$/;
+
+/**
+ * Gives each button with an action an id, and with `isQuestion` every other submit button too. The id is the
+ * message's unguessable id and the button's key. An action's key follows from what the button does, so that a click
+ * on an earlier edit of the card still means what it showed.
+ */
+export function bindControls(
+  tree: CardNode,
+  messageId: string,
+  { isQuestion = false } = {},
+): Controls & { card: CardNode } {
+  const buttons: OfferedButton[] = [];
+  const card = bindButtons(tree, (button) => {
+    if (!button.action && !isQuestion) return undefined;
+    const key = button.action ? digestOf([button.action, button.value, button.rejects]) : String(buttons.length);
+    buttons.push({ key, ...button });
+    return buttonId(messageId, key);
+  });
+  return { card, buttons, fields: buttons.length > 0 ? fieldsOf(tree) : [] };
+}
+
+export const buttonId = (messageId: string, key: string): string => `ck:${messageId}:${key}`;
+
+export function parseButtonId(id: string): { messageId: string; key: string } | undefined {
+  const [, messageId, key] = BUTTON_ID.exec(id) ?? [];
+  return messageId && key ? { messageId, key } : undefined;
+}
+
+/** The key picks the button. A value may be missing from the click, but may not be another one. */
+export const offeredButton = (buttons: OfferedButton[], key: string, value: unknown): OfferedButton | undefined =>
+  buttons.find((button) => button.key === key && (value === undefined || isDeepStrictEqual(value, button.value)));
+
+/** The button that a shortened question gets. */
+export const FULL_CONTENT = { key: "full", title: "Show all" };

@@ -1,0 +1,116 @@
+import type { InputProps, SelectProps } from "./components.ts";
+import { type CardNode, findAll } from "./tree.ts";
+
+/** An answer: a string for text, dates (`YYYY-MM-DD`) and selects, and a list for a multiple select. */
+export type FieldValue = string | number | boolean | string[];
+
+/** What a card asks in one field, as plain JSON. */
+export type FieldSpec = {
+  name: string;
+  label: string;
+  kind: "text" | "number" | "date" | "toggle" | "select" | "multiselect";
+  required: boolean;
+  options?: { label: string; value: string }[];
+  /** A number, or a date as `YYYY-MM-DD`. */
+  min?: number | string;
+  max?: number | string;
+  maxLength?: number;
+};
+
+/** An answer to a text input that sets no `maxLength`, in UTF-16 code units. */
+export const LONGEST_INPUT = 4000;
+
+export const isField = (node: CardNode): boolean => node.type === "input" || node.type === "select";
+
+/** The fields of a card, in document order. Throws if two share a name. */
+export function fieldsOf(tree: CardNode): FieldSpec[] {
+  const fields = findAll(tree, isField);
+  checkNames(fields);
+  return fields.map(specOf);
+}
+
+export function checkNames(fields: CardNode[]): void {
+  const repeated = firstRepeat(fields.map(({ props }) => props.name));
+  if (repeated !== undefined) throw new Error(`Two fields on a card are named "${repeated}". Give each its own name.`);
+}
+
+export function specOf(node: CardNode): FieldSpec {
+  const props = node.props as InputProps;
+  const { name } = props;
+  if (typeof name !== "string" || name.trim() === "") throw new Error("Give every <Input> and <Select> a name.");
+  const label = props.label || name;
+  const required = Boolean(props.required);
+
+  if (node.type === "select") {
+    const select = node.props as SelectProps;
+    return { name, label, required, kind: select.multi ? "multiselect" : "select", options: optionsOf(select) };
+  }
+  switch (props.type) {
+    case undefined:
+    case "text":
+      return { name, label, required, kind: "text", maxLength: props.maxLength ?? LONGEST_INPUT };
+    case "toggle":
+      return { name, label, required, kind: "toggle" };
+    case "number":
+    case "date": {
+      const spec: FieldSpec = { name, label, required, kind: props.type };
+      if (props.min !== undefined) spec.min = props.min;
+      if (props.max !== undefined) spec.max = props.max;
+      return spec;
+    }
+    default:
+      throw new Error(`The input "${name}" has an unknown type. Use text, number, date or toggle.`);
+  }
+}
+
+function optionsOf({ name, options }: SelectProps): FieldSpec["options"] {
+  const listed = options.map((option) =>
+    typeof option === "string" ? { label: option, value: option } : { label: option.label, value: option.value },
+  );
+  const values = listed.map((option) => option.value);
+  if (values.length === 0) throw new Error(`The select "${name}" has no options. Give it some, or leave it out.`);
+  if (values.some((value) => typeof value !== "string" || value.trim() === "")) {
+    throw new Error(`An option of "${name}" has a blank value, which would read as no answer. Give it some text.`);
+  }
+  const repeated = firstRepeat(values);
+  if (repeated !== undefined) throw new Error(`Two options of "${name}" have the value "${repeated}". Change one.`);
+  return listed;
+}
+
+function firstRepeat<Value>(values: Value[]): Value | undefined {
+  if (values.length < 2) return undefined;
+  const seen = new Set<Value>();
+  return values.find((value) => seen.size === seen.add(value).size);
+}
+
+const ESCAPE = "field:";
+const RESERVED = new Set(["ckActionId", "value", "action", "msteams"]);
+
+/**
+ * A field's id on the wire. Teams merges inputs over a button's data, so a name that could overwrite the envelope,
+ * change the kind of action (`msteams`) or trip a client's plain object (`__proto__`) gets a prefix.
+ */
+export function wireIdOf(name: string): string {
+  const isReserved = RESERVED.has(name) || name in Object.prototype;
+  return isReserved || name.startsWith(ESCAPE) ? ESCAPE + name : name;
+}
+
+/** An answer as Teams sends it. A multiple select is joined with commas, so those in its values are escaped. */
+export function wireValueOf(kind: FieldSpec["kind"] | undefined, value: FieldValue): string {
+  if (kind !== "multiselect") return String(value);
+  const chosen = Array.isArray(value) ? value : [String(value)];
+  return chosen.map((option) => option.replace(/[%,]/g, encodeURIComponent)).join(",");
+}
+
+/** What Teams would send for these answers: the inverse of `readFields`. Nothing is validated. */
+export function toWireValues(
+  specs: readonly FieldSpec[],
+  fields: Readonly<Record<string, FieldValue | undefined>>,
+): Record<string, string> {
+  const kinds = new Map(specs.map((spec) => [spec.name, spec.kind]));
+  return Object.fromEntries(
+    Object.entries(fields).flatMap(([name, value]) =>
+      value === undefined ? [] : [[wireIdOf(name), wireValueOf(kinds.get(name), value)]],
+    ),
+  );
+}

@@ -1,0 +1,88 @@
+import type { ChartProps, TableProps, TextStyle } from "./components.ts";
+import { type CardNode, type Content, findAll, isParent, toTree } from "./tree.ts";
+
+/** A stretch of text in one style. */
+export type Span = { text: string; style: TextStyle };
+
+/** The text inside a node, with the styles of the `<Text>` elements around each part. */
+export function spansOf(node: CardNode, inherited: TextStyle = {}, spans: Span[] = []): Span[] {
+  const style = node.type === "text" ? Object.assign({}, inherited, node.props) : inherited;
+  for (const child of node.children) {
+    if (typeof child === "string") spans.push({ text: child, style });
+    else if (isParent(child)) spansOf(child, style, spans);
+  }
+  return spans;
+}
+
+export function textOf(node: CardNode): string {
+  let text = "";
+  for (const child of node.children) text += typeof child === "string" ? child : isParent(child) ? textOf(child) : "";
+  return text;
+}
+
+/** A container's children as blocks. Bare text forms one paragraph with any `<Text>` that it touches. */
+export function blocksOf({ children }: CardNode): CardNode[] {
+  if (children.every((child) => typeof child !== "string")) return children;
+  const blocks: CardNode[] = [];
+  let paragraph: CardNode | undefined;
+  children.forEach((child, index) => {
+    const touchesText = typeof children[index - 1] === "string" || typeof children[index + 1] === "string";
+    if (typeof child !== "string" && !(child.type === "text" && touchesText)) {
+      paragraph = undefined;
+      blocks.push(child);
+    } else if (paragraph) {
+      paragraph.children.push(child);
+    } else {
+      paragraph = { type: "text", props: {}, children: [child] };
+      blocks.push(paragraph);
+    }
+  });
+  return blocks;
+}
+
+/** The readable text of a message, in full, without its buttons, inputs and raw elements. */
+export function plainTextOf(content: Content): string {
+  return readable(toTree(content));
+}
+
+export const pointsAsText = (data: ChartProps["data"]): string =>
+  data.map(({ label, value }) => `${label}: ${value}`).join("\n");
+
+export const columnsOf = ({ columns = [] }: TableProps) =>
+  columns.map((column) => (typeof column === "string" ? { header: column } : column));
+
+export const rowsOf = (table: CardNode): CardNode[] => findAll(table, (node) => node.type === "row");
+
+export const cellsOf = (row: CardNode): CardNode[] => findAll(row, (node) => node.type === "cell");
+
+const join = (parts: (string | undefined)[], separator: string) => parts.filter(Boolean).join(separator);
+
+function readable(node: CardNode): string {
+  switch (node.type) {
+    case "header":
+    case "text":
+    case "markdown":
+    case "context":
+      return textOf(node);
+    case "image":
+      return String(node.props.alt ?? "");
+    case "field":
+      return node.props.label ? `${node.props.label}: ${textOf(node)}` : textOf(node);
+    case "fields":
+      return join(blocksOf(node).map(readable), "\n");
+    case "table": {
+      const headers = columnsOf(node.props).map((column) => column.header);
+      const rows = [headers, ...rowsOf(node).map((row) => cellsOf(row).map(textOf))];
+      return join(
+        rows.map((cells) => cells.join(" | ")),
+        "\n",
+      );
+    }
+    case "chart": {
+      const { title, data } = node.props as ChartProps;
+      return join([title, pointsAsText(data)], "\n");
+    }
+    default:
+      return isParent(node) ? join(blocksOf(node).map(readable), "\n\n") : "";
+  }
+}

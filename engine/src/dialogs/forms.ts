@@ -1,0 +1,97 @@
+import { type Card, cardClicked, INACTIVE } from "../approvals/clicks.ts";
+import { type DialogReply, withProblem } from "../approvals/dialog-reply.tsx";
+import { fullContentDialog } from "../approvals/full-content.tsx";
+import { describeApprovers, mayAnswer, ruleFor } from "../approvals/rule.ts";
+import { invalid, NOT_OFFERED } from "../approvals/votes.ts";
+import type { Bot } from "../bot/bot.ts";
+import type { Admission } from "../bot/receive.ts";
+import { bindControls, offeredButton, parseButtonId } from "../cards/buttons.ts";
+import { toTree } from "../cards/tree.ts";
+import { readFields } from "../cards/validation.ts";
+import type { Kernel } from "../kernel/kernel.ts";
+import type { Incoming } from "../messaging/activities.ts";
+import type { Handler } from "../messaging/handlers.ts";
+import { samePerson } from "../people/person.ts";
+import type { OfferedButton, OpenDialog } from "../store/documents.ts";
+import type { Transaction } from "../store/index.ts";
+import * as pending from "../store/pending.ts";
+import { newId } from "../support/ids.ts";
+import type { Dialog } from "./define.ts";
+
+const OPEN_FOR_MS = 86_400_000;
+
+/** Renders the form and stores what it offers, bound to the one person who opened it. */
+export function openForm(kernel: Kernel, dialog: Dialog, card: Card, button: OfferedButton): Handler {
+  return async (turn): Promise<DialogReply> => {
+    const value = dialog.schema.parse(button.value);
+    const requester = card.controls?.requester;
+    const access = {
+      requester,
+      rule: ruleFor(dialog.approvers ? { approvers: dialog.approvers(value) } : {}, requester, []),
+    };
+    if (!mayAnswer(access, turn.from)) return { message: `This is open only to ${describeApprovers(access)}.` };
+
+    const id = newId(kernel.now());
+    const form = bindControls(toTree(await dialog.render({ ...turn, value, message: { id: card.id } })), id, {
+      isQuestion: true,
+    });
+    if (form.buttons.some(({ action }) => action))
+      throw new Error(`The buttons of the dialog "${dialog.id}" take no \`onClick\`.`);
+    const reply = { title: dialog.title, card: kernel.renderer.card(form.card) };
+    const held: OpenDialog = {
+      ...form,
+      kind: "dialog",
+      dialog: dialog.id,
+      value: button.value,
+      message: card.id,
+      by: turn.from,
+    };
+    const row = { id, conversation: turn.thread.conversation.id, held, expires_at: kernel.now() + OPEN_FOR_MS };
+    await kernel.db.transaction((tx) => pending.add(tx, row));
+    return reply;
+  };
+}
+
+/** Returns undefined if the click names no open form. */
+export async function submitForm(
+  kernel: Kernel,
+  bot: Bot,
+  tx: Transaction,
+  { detail, from, conversation }: Incoming<"dialog-submit">,
+): Promise<{ reply: DialogReply } | { handler: Handler } | undefined> {
+  const { messageId: id = "", key = "" } = parseButtonId(detail.id) ?? {};
+  const held = await pending.lock(tx, id, conversation.id, kernel.now());
+  const dialog = held?.kind === "dialog" && bot.actions.get(held.dialog);
+  if (!dialog || !("opensDialog" in dialog) || !samePerson(held.by, from)) return undefined;
+
+  const button = offeredButton(held.buttons, key, detail.value);
+  if (!button) return { reply: { message: NOT_OFFERED.explanation } };
+  const form = readFields(held.fields, detail.values, { lenient: button.rejects });
+  if (!form.ok) {
+    const again = withProblem(held.card, detail.values, invalid(form.problems).explanation);
+    return { reply: { title: dialog.title, card: kernel.renderer.card(again) } };
+  }
+  await pending.remove(tx, { id });
+  const submitted = { choice: button.value, fields: form.fields, message: { id: held.message } };
+  return { handler: (turn) => dialog.onSubmit({ ...turn, ...submitted, value: dialog.schema.parse(held.value) }) };
+}
+
+export async function receiveDialog(
+  kernel: Kernel,
+  bot: Bot,
+  tx: Transaction,
+  incoming: Incoming<"dialog-open" | "dialog-submit">,
+): Promise<Admission> {
+  const submitted = incoming.kind === "dialog-submit" && (await submitForm(kernel, bot, tx, incoming));
+  if (submitted) return submitted;
+
+  const found = await cardClicked(kernel, tx, incoming);
+  if (found.outcome === "refused") return { reply: { message: found.explanation } };
+  const { card, request, key, actionButton } = found;
+  if (request && !actionButton) return { reply: await fullContentDialog(kernel, tx, request, key, incoming) };
+
+  const dialog = bot.actions.get(actionButton?.action ?? "");
+  if (incoming.kind !== "dialog-open" || !actionButton || !dialog || !("opensDialog" in dialog))
+    return { reply: { message: INACTIVE } };
+  return { handler: openForm(kernel, dialog, card, actionButton), handlerReplies: true };
+}

@@ -1,0 +1,35 @@
+import type { PersonRef } from "../people/person.ts";
+import * as audit from "../store/audit.ts";
+import type { Transaction } from "../store/index.ts";
+import type { AuditRow } from "../store/tables.ts";
+import type { Kernel } from "./kernel.ts";
+
+type AuditEvent =
+  | "asked"
+  | "voted"
+  | "answered"
+  | "refused"
+  | "expired"
+  | "cancelled"
+  | "undeliverable"
+  | "step-interrupted"
+  | "run-failed"
+  | "run-cancelled"
+  | "run-resolved"
+  | "erased";
+
+type Subject = { conversation: string; run?: string; request?: string };
+
+/** Written in the transaction that it describes, so that the trail and the facts cannot part. */
+export function record(
+  kernel: Kernel,
+  tx: Transaction,
+  event: AuditEvent,
+  { conversation, run, request }: Subject,
+  actor: PersonRef | undefined,
+  detail: AuditRow["detail"],
+): Promise<unknown> {
+  tx.afterCommit(() => kernel.log.info({ run, request }, event));
+  const [run_id, request_id] = [run ?? null, request ?? null];
+  return audit.append(tx, { at: kernel.now(), event, run_id, request_id, conversation, actor: actor ?? null, detail });
+}

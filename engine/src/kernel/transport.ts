@@ -1,0 +1,41 @@
+import type { Conversation, Person } from "../people/person.ts";
+
+/** A file that someone has sent, before it is fetched. */
+export type FileLink = { name: string; url: string; contentType?: string };
+
+export type FileContent = { readonly name: string; readonly contentType: string; readonly bytes: Uint8Array };
+
+/** How the runtime reaches a chat. Each call is one attempt, and fails with a `DeliveryError`. */
+export interface Transport {
+  /** Resolves with the channel's id for the new activity, if it gives one. */
+  post(conversation: Conversation, activityJson: string): Promise<string | undefined>;
+  update(conversation: Conversation, activityId: string, activityJson: string): Promise<void>;
+  delete(conversation: Conversation, activityId: string): Promise<void>;
+  /** Looks someone up by Teams id or object id. Resolves with undefined if they are not in the conversation. */
+  member(conversation: Conversation, id: string): Promise<Person | undefined>;
+  /** These two fail with a `FileError`. */
+  download(
+    conversation: Conversation,
+    link: FileLink,
+    limits: { bytes: number; signal: AbortSignal },
+  ): Promise<FileContent>;
+  upload(conversation: Conversation, url: string, bytes: Uint8Array): Promise<void>;
+}
+
+export const TYPING = JSON.stringify({ type: "typing" });
+
+export class DeliveryError extends Error {
+  override name = "DeliveryError";
+  constructor(
+    /** The HTTP status, or 0 if no answer came. */
+    readonly status: number,
+    readonly answer: { code?: string; message?: string; retryAfterMs?: number } = {},
+  ) {
+    super(`The channel answered ${status || "nothing"}${answer.code ? ` (${answer.code})` : ""}.`);
+  }
+}
+
+/** Its message completes "I could not read the file: …", and is fit to show. */
+export class FileError extends Error {
+  override name = "FileError";
+}

@@ -1,0 +1,127 @@
+import { type ConnectedKernel, type Effect, type Kernel, persist } from "../kernel/kernel.ts";
+import { type FileContent, FileError, type FileLink } from "../kernel/transport.ts";
+import { isAt } from "../people/address.ts";
+import type { Conversation } from "../people/person.ts";
+import type { Transaction } from "../store/index.ts";
+import * as messages from "../store/messages.ts";
+import * as pending from "../store/pending.ts";
+import { newId } from "../support/ids.ts";
+import { quote } from "../support/text.ts";
+import type { Incoming } from "./activities.ts";
+import { capabilitiesOf } from "./channels.ts";
+import type { Handler, Turn } from "./handlers.ts";
+import { queueEditOfOwn, queueNotice, queuePost } from "./outbox.ts";
+
+export const FILE_LIMITS = { count: 5, bytes: 10 * 1024 * 1024, seconds: 30, messagesAtOnce: 32 };
+
+let messagesFetching = 0;
+
+/** Fetches a message's files now, since their URLs soon expire. Each that cannot be read is reported by name. */
+export async function fetchFiles(
+  kernel: ConnectedKernel,
+  { thread }: Turn,
+  links: readonly FileLink[],
+): Promise<FileContent[]> {
+  const limits = { bytes: FILE_LIMITS.bytes, signal: AbortSignal.timeout(FILE_LIMITS.seconds * 1000) };
+  const isBusy = ++messagesFetching > FILE_LIMITS.messagesAtOnce;
+  const results = await Promise.allSettled(
+    links.map(async (link, index) => {
+      if (index >= FILE_LIMITS.count) throw new FileError(`I take at most ${FILE_LIMITS.count} files in one message`);
+      if (isBusy) throw new FileError("I am busy with other files, so please send it again");
+      return kernel.transport.download(thread.conversation, link, limits);
+    }),
+  );
+  messagesFetching--;
+
+  const problems = results.flatMap((result, index) => {
+    if (result.status === "fulfilled") return [];
+    const reason = result.reason instanceof FileError ? result.reason.message : "it could not be fetched";
+    return `I could not read ${quote(links[index]?.name ?? "")}: ${reason}.`;
+  });
+  if (problems.length > 0) await thread.post(problems.join("\n"));
+  return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+}
+
+export type FileOffer = { name: string; bytes: Uint8Array; description?: string };
+
+const LARGEST_IMAGE = 1024 * 1024;
+const OFFER_MS = 7 * 86_400_000;
+
+const base64Of = (bytes: Uint8Array) => Buffer.from(bytes).toString("base64");
+
+export function imageMessage({ name, contentType, bytes }: FileContent): object {
+  if (!/^image\/(png|jpeg|gif)$/.test(contentType))
+    throw new TypeError("Teams shows PNG, JPEG and GIF images inline. Offer anything else as a file.");
+  if (bytes.length > LARGEST_IMAGE)
+    throw new RangeError("Teams shows images of up to 1 MB inline. Offer a larger one as a file.");
+  return {
+    type: "message",
+    attachments: [{ name, contentType, contentUrl: `data:${contentType};base64,${base64Of(bytes)}` }],
+  };
+}
+
+/** Posts Teams' consent card, and keeps the bytes until it is answered. */
+export function offerFile(
+  kernel: Kernel,
+  to: Conversation,
+  id: string,
+  { name, bytes, description = "" }: FileOffer,
+): Effect {
+  if (!capabilitiesOf(to).fileConsent || to.type !== "personal")
+    throw new Error("A file can be offered only in a personal chat in Teams. Use thread.to(person).");
+  if (bytes.length === 0 || bytes.length > FILE_LIMITS.bytes)
+    throw new RangeError(`A file must have 1 to ${FILE_LIMITS.bytes} bytes.`);
+  const context = { offer: id };
+  const content = { description, sizeInBytes: bytes.length, acceptContext: context, declineContext: context };
+  const body = {
+    type: "message",
+    attachments: [{ contentType: "application/vnd.microsoft.teams.card.file.consent", name, content }],
+  };
+  const held = { kind: "file", name, base64: base64Of(bytes) } as const;
+  return async (tx) => {
+    await pending.add(tx, { id, conversation: to.id, held, expires_at: kernel.now() + OFFER_MS });
+    await queuePost(kernel, tx, to, { id, body });
+  };
+}
+
+/** Returns the handler that uploads the file, if it was accepted. The offer stands until an upload succeeds. */
+export async function receiveConsent(
+  kernel: ConnectedKernel,
+  tx: Transaction,
+  { detail, conversation, from }: Incoming<"file-consent">,
+): Promise<Handler | undefined> {
+  const { offer: id, upload } = detail;
+  const card = await messages.find(tx, { id });
+  const isHere = card && isAt(card.address, "", conversation, from);
+  const held = isHere ? await pending.lock(tx, id, card.address.id, kernel.now()) : undefined;
+  const withdraw = async (tx: Transaction) => {
+    await pending.remove(tx, { id });
+    await queueEditOfOwn(kernel, tx, { id, body: null });
+  };
+  if (held?.kind !== "file") {
+    if (upload) await queueNotice(kernel, tx, conversation, "That file is no longer on offer.");
+    return undefined;
+  }
+  if (!upload) return void (await withdraw(tx));
+
+  return async ({ thread }) => {
+    try {
+      await kernel.transport.upload(conversation, upload.uploadUrl, Buffer.from(held.base64, "base64"));
+    } catch (error) {
+      if (!(error instanceof FileError)) throw error;
+      return thread.post(`I could not upload ${quote(held.name)}: ${error.message}. Choose Allow to try again.`);
+    }
+    const { name, contentUrl, uniqueId, fileType } = upload;
+    const file = {
+      contentType: "application/vnd.microsoft.teams.card.file.info",
+      name,
+      contentUrl,
+      content: { uniqueId, fileType },
+    };
+    const done = { id: newId(kernel.now()), body: { type: "message", attachments: [file] } };
+    return persist(kernel, async (tx) => {
+      await withdraw(tx);
+      await queuePost(kernel, tx, conversation, done);
+    });
+  };
+}

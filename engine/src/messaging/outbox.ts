@@ -1,0 +1,66 @@
+import type { Kernel } from "../kernel/kernel.ts";
+import { rowOf } from "../people/address.ts";
+import type { Conversation } from "../people/person.ts";
+import * as conversations from "../store/conversations.ts";
+import type { Transaction } from "../store/index.ts";
+import * as messages from "../store/messages.ts";
+import * as requests from "../store/requests.ts";
+import * as sendQueues from "../store/send-queues.ts";
+import type { MessageRow } from "../store/tables.ts";
+import { newId } from "../support/ids.ts";
+
+export type Outgoing = { id: string; body: object | null; controls?: MessageRow["controls"] };
+
+/** With an `activityId`, the body replaces that activity instead of being posted. */
+export async function queuePost(
+  kernel: Kernel,
+  tx: Transaction,
+  to: Conversation,
+  message: Outgoing & { run?: string; activityId?: string },
+): Promise<void> {
+  const { id, body, controls = null, run = null, activityId = null } = message;
+  // No activity ever comes from a stand-in for a personal chat, so its route is kept fresh here.
+  if (to.member) await conversations.remember(tx, rowOf(to));
+  else if (to.isAssumed) await conversations.addIfUnknown(tx, rowOf(to));
+  await joinQueue(kernel, tx, to);
+  await messages.add(tx, {
+    id,
+    conversation: to.id,
+    body: body && JSON.stringify(body),
+    controls,
+    updated_at: kernel.now(),
+    run_id: run,
+    activity_id: activityId,
+  });
+}
+
+/** A null body deletes the message. */
+export async function queueEdit(kernel: Kernel, tx: Transaction, to: Conversation, message: Outgoing): Promise<void> {
+  const { id, body, controls = null } = message;
+  await joinQueue(kernel, tx, to);
+  await messages.revise(tx, {
+    id,
+    conversation: to.id,
+    body: body && JSON.stringify(body),
+    controls,
+    updated_at: kernel.now(),
+  });
+}
+
+/** An edit by the team's code. A request's card is left alone, since it must always show the stored outcome. */
+export async function queueEditOfOwn(kernel: Kernel, tx: Transaction, message: Outgoing): Promise<void> {
+  const { id } = message;
+  const known = await messages.find(tx, { id });
+  if (known && !(await requests.find(tx, { id }))) await queueEdit(kernel, tx, known.address, message);
+  else kernel.log.warn({ message: id }, "edit dropped: the message is gone, or is the card of a question");
+}
+
+/** A line of text from the kit itself. A refused click may be the first that the bot hears of its conversation. */
+export const queueNotice = (kernel: Kernel, tx: Transaction, to: Conversation, text: string): Promise<void> =>
+  queuePost(kernel, tx, { isAssumed: true, ...to }, { id: newId(kernel.now()), body: kernel.renderer.message(text) });
+
+async function joinQueue({ worker }: Kernel, tx: Transaction, { id }: Conversation): Promise<void> {
+  await sendQueues.lock(tx, id);
+  await sendQueues.join(tx, { id, owner: worker?.id ?? null });
+  tx.afterCommit(() => worker?.deliver(id));
+}

@@ -1,0 +1,39 @@
+import type { DeliveryError } from "../kernel/transport.ts";
+import type { MessageRow } from "../store/tables.ts";
+
+const FIRST_DELAY_MS = 500;
+const LONGEST_DELAY_MS = 5 * 60_000;
+const LONGEST_RETRY_AFTER_MS = 60 * 60_000;
+/** With the delays above, about a day. */
+const MOST_FAILURES = 400;
+/** About a quarter of an hour. A 500 is often caused by the message itself, which must not hold up the rest for a day. */
+const MOST_SERVER_ERRORS = 12;
+/** 0 is no answer at all. A 401 passes when an operator renews the secret, and the messages should still be there. */
+const PASSING = new Set([0, 401, 408, 412, 429, 500, 502, 503, 504]);
+
+/** How long to wait after this many failures, or undefined to give up. */
+export function retryDelay(
+  { status, answer }: DeliveryError,
+  { failures, server_errors }: Pick<MessageRow, "failures" | "server_errors">,
+): number | undefined {
+  if (!PASSING.has(status) || failures >= MOST_FAILURES || server_errors >= MOST_SERVER_ERRORS) return undefined;
+  if (answer.retryAfterMs) return Math.min(Math.ceil(answer.retryAfterMs), LONGEST_RETRY_AFTER_MS);
+  const ceiling = Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), LONGEST_DELAY_MS);
+  return Math.round(ceiling * (0.5 + Math.random() / 2));
+}
+
+export const mayHaveArrived = ({ status }: DeliveryError): boolean => status === 0 || status === 408 || status >= 500;
+
+const REASONS: Record<string, string> = {
+  ConversationBlockedByUser: "the recipient has blocked this bot",
+  MessageWritesBlocked: "the recipient has blocked or removed this bot",
+  BotNotInConversationRoster: "this bot is not a member of that conversation",
+  ForbiddenOperationException: "this app is not installed for the recipient",
+  BotDisabledByAdmin: "an administrator has disabled this bot",
+  MessageSizeTooBig: "the card is too large",
+  ConversationNotFound: "that conversation no longer exists",
+};
+
+/** Why a message will never arrive, in words for the person who asked for it. */
+export const reasonFor = ({ status, answer }: DeliveryError): string =>
+  REASONS[answer.code ?? ""] ?? (status ? `Teams refused it with status ${status}` : "Teams could not be reached");

@@ -1,0 +1,145 @@
+import { expect, test, vi } from "vitest";
+import { defineBot } from "#kit";
+import { ana, ask, asked, ben, botOf, cy, start, YesNo } from "../../../test/support/teams.tsx";
+
+async function counting(fault) {
+  const bot = defineBot();
+  bot.onMessage(async ({ thread }) => {
+    for (const text of ["1", "2", "3"]) await thread.post(text);
+  });
+  const teams = await start(bot);
+  teams.connector.fault = fault;
+  const chat = teams.personalChat(ana);
+  await chat.say("go");
+  return { teams, chat };
+}
+
+const failing = (times, matches, fault) => (call) => matches(call) && times-- > 0 && fault;
+const isSecond = (call) => call.activity.text === "2";
+
+test.each([401, 412, 429, 500, 502, 503, 504])("a %i is retried, across a restart, and order holds", async (status) => {
+  const { teams, chat } = await counting(failing(2, isSecond, { status }));
+  expect(chat.texts).not.toContain("3");
+
+  await teams.restart();
+  for (const _ of [1, 2]) await teams.advance("5s");
+
+  expect(chat.texts).toEqual(["1", "2", "3"]);
+});
+
+test.each([400, 403, 404, 413])("a %i is not retried, and holds nothing up", async (status) => {
+  const { teams, chat } = await counting((call) => isSecond(call) && { status });
+  await teams.advance("1h");
+
+  expect(chat.texts).toEqual(["1", "3"]);
+  expect(teams.connector.calls.filter(isSecond)).toHaveLength(1);
+});
+
+test.each([
+  ["seconds", () => "600"],
+  ["a date", () => new Date(Date.now() + 600_000).toUTCString()],
+])("Retry-After in %s holds the whole conversation, and no other", async (_, header) => {
+  const { teams, chat } = await counting(failing(1, isSecond, { status: 429, headers: { "retry-after": header() } }));
+  const other = teams.personalChat(ben);
+
+  await teams.advance("8m");
+  await chat.say("again");
+  await other.say("go");
+  expect([chat.texts, other.texts.length]).toEqual([["1"], 3]);
+  await teams.advance("2m");
+
+  expect(chat.texts.join("")).toBe("123123");
+});
+
+test("delays grow, and a message that fails for a day is given up", async () => {
+  const { teams, chat, answers } = await ask();
+  teams.connector.fault = (call) => call.activity.attachments && { status: 503 };
+  await chat.say("go");
+
+  for (let second = 0; second < 30; second++) await teams.advance("1s");
+  expect(teams.connector.calls.length).toBeLessThan(10);
+  for (let round = 0; round < 400 && answers.length === 0; round++) await teams.advance("5m");
+
+  expect(answers).toEqual([{ status: "undeliverable", reason: "Teams refused it with status 503" }]);
+});
+
+test.each([404, 429, 502])(
+  "a card that cannot be updated (%i) holds up neither the decision nor what follows",
+  async (status) => {
+    const teams = await start(
+      botOf(async ({ thread }) => thread.post((await thread.awaitChoice(<YesNo />, { name: "q" })).value)),
+    );
+    const chat = teams.personalChat(ana);
+    await chat.say("go");
+    teams.connector.fault = (call) => call.method === "PUT" && { status };
+
+    await chat.lastCard.click("Approve");
+
+    expect(chat.lastMessage.text).toBe("yes");
+  },
+);
+
+test("an edit that failed can never overwrite a later one", async () => {
+  const { teams, card } = await asked({ approvers: [ben, cy], needed: 2 });
+  teams.connector.fault = failing(1, (call) => call.method === "PUT", { status: 502 });
+
+  await card.click("Approve", { as: ben });
+  await card.click("Reject", { as: cy });
+  await teams.advance("1h");
+
+  expect(card.text).toContain("Cy chose “Reject”");
+});
+
+test("copies of a card share one decision, and each settles", async () => {
+  const { teams, chat, answers } = await ask();
+  teams.connector.fault = failing(1, () => true, { status: 502, arrives: true });
+  await chat.say("go");
+  await teams.advance("5s");
+  const [copy, original] = chat.messages;
+
+  await copy.click("Approve");
+  await original.click("Reject");
+
+  expect(answers).toMatchObject([{ value: "yes" }]);
+  expect([copy.text, original.text]).toEqual(Array(2).fill(expect.stringContaining("Ana chose “Approve”")));
+});
+
+test("a click cannot make the bot overwrite another of its messages", async () => {
+  const { teams, chat } = await ask();
+  teams.connector.fault = failing(1, () => true, { status: 502 });
+  await chat.say("one");
+  await teams.advance("5s");
+  await chat.say("two");
+  const [one, two] = chat.messages;
+
+  await chat.send({ ...one.clickOn("Approve"), replyToId: two.id });
+
+  expect([one.buttons, two.buttons]).toEqual([[], ["Approve", "Reject"]]);
+});
+
+test("a 500 after many other failures is still retried, and one that never ends is given up", async () => {
+  const statuses = [...Array(15).fill(503), 500];
+  const { teams, chat } = await counting((call) =>
+    isSecond(call) ? { status: statuses.shift() } : call.activity.text === "3" && { status: 500 },
+  );
+
+  for (let round = 0; round < 40; round++) await teams.advance("5m");
+
+  expect(chat.texts).toEqual(["1", "2"]);
+  expect(teams.connector.calls.filter((call) => call.activity.text === "3")).toHaveLength(12);
+});
+
+test("a card is drawn again when its edit may have landed after the line was taken over", async () => {
+  const { teams, chat, card } = await asked();
+  const { db } = teams.app.runtime.kernel;
+  const isEdit = (call) => call.method === "PUT";
+  teams.connector.fault = failing(1, isEdit, { delayMs: 500 });
+  await teams.post(chat.activity(card.clickOn("Approve")));
+  await vi.waitUntil(() => teams.connector.calls.some(isEdit), { timeout: 10_000, interval: 5 });
+
+  // What a successor leaves behind once it has sent everything.
+  await db.transaction((tx) => tx.script("delete from send_queues; update messages set due_at = null"));
+  await teams.settle();
+
+  expect(teams.connector.calls.filter(isEdit)).toHaveLength(2);
+});

@@ -1,0 +1,103 @@
+import type { Writable } from "node:stream";
+import * as z from "zod";
+import { stopRun } from "../flows/lifecycle.ts";
+import type { Kernel } from "../kernel/kernel.ts";
+import { erase } from "./erase.ts";
+import { auditEntries, conversationEntries, print, runEntries } from "./listings.ts";
+import { resolveRun } from "./resolve.ts";
+
+export const USAGE = `Usage: operator <command>
+
+  audit [--since <date>]        Export the audit trail.
+  runs [--status <status>]      List unfinished and failed runs, or those of one status, or all.
+  conversations                 List the conversations that the bot can post to.
+  cancel <run> [--reason <why>] Stop a run and settle its cards.
+  resolve <run> --retry         Take up a failed run again, running the step that it failed in.
+  resolve <run> --done          Go on as if that step had succeeded. --result <json> is what it returned.
+  resolve <run> --close         Give up on a failed run.
+  erase <person>                Erase the data of a Teams id or an Entra object id.
+
+Lists are JSON Lines, or CSV with --format csv. resolve takes --step <name> to name another step.
+`;
+
+const text = { type: "string" } as const;
+const flag = { type: "boolean" } as const;
+export const OPTIONS = {
+  format: text,
+  since: text,
+  status: text,
+  reason: text,
+  step: text,
+  result: text,
+  retry: flag,
+  done: flag,
+  close: flag,
+  help: flag,
+};
+
+const format = z.enum(["jsonl", "csv"]).default("jsonl");
+const target = z.string("name the run or person after the command");
+const json = z.string().transform((typed, context) => {
+  try {
+    return JSON.parse(typed);
+  } catch {
+    context.addIssue(`not JSON; put a string in double quotes`);
+  }
+});
+
+type Command = (given: object) => (kernel: Kernel, out: Writable) => Promise<unknown>;
+
+/** Checks the options before anything is opened. */
+const command =
+  <Shape extends z.ZodRawShape>(
+    shape: Shape,
+    run: (options: z.output<z.ZodObject<Shape>>, kernel: Kernel, out: Writable) => Promise<unknown>,
+  ): Command =>
+  (given) => {
+    const { data, error } = z.strictObject(shape).safeParse(given);
+    if (error) throw new Error(z.prettifyError(error));
+    return (kernel, out) => run(data, kernel, out);
+  };
+
+export const COMMANDS: Record<string, Command> = {
+  audit: command(
+    {
+      format,
+      since: z.union([z.iso.date(), z.iso.datetime({ offset: true })], "use a date such as 2027-01-31").optional(),
+    },
+    (options, { db }, out) =>
+      print(auditEntries(db, options.since ? Date.parse(options.since) : 0), options.format, out),
+  ),
+  runs: command(
+    { format, status: z.enum(["all", "queued", "running", "waiting", "completed", "failed", "cancelled"]).optional() },
+    (options, { db }, out) => print(runEntries(db, options.status), options.format, out),
+  ),
+  conversations: command({ format }, (options, { db }, out) => print(conversationEntries(db), options.format, out)),
+  cancel: command(
+    { target, reason: z.string().default("an operator stopped it") },
+    async ({ target, reason }, kernel, out) => {
+      if (!(await kernel.db.transaction((tx) => stopRun(kernel, tx, target, { reason }))))
+        throw new Error(`There is no unfinished run ${target}.`);
+      out.write("Cancelled. A step that is under way will finish; nothing after it will run.\n");
+    },
+  ),
+  resolve: command(
+    {
+      target,
+      step: z.string().optional(),
+      result: json.optional(),
+      retry: z.boolean().optional(),
+      done: z.boolean().optional(),
+      close: z.boolean().optional(),
+    },
+    async (options, kernel, out) => {
+      const [how, ...others] = (["retry", "done", "close"] as const).filter((name) => options[name]);
+      if (!how || others.length > 0) throw new Error("Give exactly one of --retry, --done and --close.");
+      await resolveRun(kernel, options.target, { ...options, how });
+      out.write(how === "close" ? "Closed.\n" : "Resolved. A running bot will take it up within seconds.\n");
+    },
+  ),
+  erase: command({ target: target.trim().min(4) }, async ({ target }, kernel, out) =>
+    out.write(`${JSON.stringify(await erase(kernel, target))}\n`),
+  ),
+};

@@ -1,0 +1,145 @@
+import { expect, test } from "vitest";
+import * as z from "zod";
+import { Button, defineDialog, defineState, Input } from "#kit";
+import { ana, asked, ben, botOf, cy, operator, start, YesNo } from "../../../test/support/teams.tsx";
+
+const withNote = (
+  <YesNo>
+    <Input name="note" />
+  </YesNo>
+);
+const sql = (teams, text) =>
+  teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ name: crypto.randomUUID(), sql: text }, []));
+
+test("the trail has what was asked, of whom, who answered what and when, and who was refused", async () => {
+  const { teams, card } = await asked({ approvers: [ben, cy], needed: 2 }, withNote);
+  await card.click("Approve", { as: ana });
+  await card.click("Approve", { as: ben, fields: { note: "Fine" } });
+  await card.click("Reject", { as: cy });
+
+  const trail = (await operator(teams, "audit")).rows();
+
+  expect(trail).toMatchObject([
+    { event: "asked", personId: ana.id, detail: { text: "Deploy?", approvers: [ben, cy], needed: 2 } },
+    { event: "refused", personId: ana.id, detail: { reason: "not-an-approver" } },
+    {
+      event: "voted",
+      personObjectId: ben.aadObjectId,
+      detail: { value: "yes", fields: { note: "Fine" }, via: "card" },
+    },
+    { event: "answered", personName: "Cy", detail: { value: "no" }, at: expect.stringMatching(/^\d{4}-.*Z$/) },
+  ]);
+  expect(new Set(trail.map((entry) => entry.request)).size).toBe(1);
+  expect((await operator(teams, "audit", "--since", "2999-01-01")).stdout).toBe("");
+});
+
+test("no CSV cell can start a formula", async () => {
+  const { teams, card } = await asked({ approvers: "anyone" });
+  await card.click("Approve", { as: { ...ben, name: '=HYPERLINK("x","y")' } });
+
+  const { stdout } = await operator(teams, "audit", "--format", "csv");
+
+  expect(stdout).toMatch(/^\ufeffseq,at,event,/);
+  expect(stdout).toContain(`,"'=HYPERLINK(""x"",""y"")",`);
+  expect(stdout.trim().split("\r\n")).toHaveLength(3);
+});
+
+test("the database itself refuses to change the trail", async () => {
+  const { teams } = await asked();
+
+  await expect(sql(teams, "update audit set event = 'answered'")).rejects.toThrow("append-only");
+  await expect(sql(teams, "delete from audit")).rejects.toThrow("append-only");
+});
+
+test("cancel stops a run, and the running bot settles its card", async () => {
+  const { teams, card, answers } = await asked();
+  const [run] = (await operator(teams, "runs")).rows();
+  expect(run).toMatchObject({ flow: "test", status: "waiting", requester: "Ana" });
+
+  await operator(teams, "cancel", run.id, "--reason", "freeze");
+  await teams.advance("1s");
+
+  expect([card.text, answers]).toEqual([expect.stringContaining("cancelled: freeze"), []]);
+  expect((await operator(teams, "cancel", run.id)).code).toBe(1);
+});
+
+test("resolve can neither repeat a finished step nor answer a question", async () => {
+  const run = async ({ step, thread }) => {
+    await step("paid", () => 1);
+    await thread.awaitChoice(<YesNo />, { name: "question" });
+    throw new Error("broken");
+  };
+  const teams = await start(botOf(run), { allowFailures: true });
+  const chat = teams.personalChat(ana);
+  await chat.say("go");
+  await chat.lastCard.click("Reject");
+  const [{ id }] = (await operator(teams, "runs")).rows();
+
+  expect((await operator(teams, "resolve", id, "--retry", "--step", "paid")).stderr).toContain("cannot be changed");
+  expect((await operator(teams, "resolve", id, "--done", "--step", "question")).stderr).toContain("not begun a step");
+  expect((await operator(teams, "resolve", id, "--close")).code).toBe(0);
+  expect((await operator(teams, "runs")).stdout).toBe("");
+});
+
+test.each([
+  [["nonsense"], "is not a command"],
+  [["audit", "--format", "xml"], "format"],
+  [["audit", "--since", "yesterday"], "use a date"],
+  [["cancel"], "name the run"],
+  [["resolve", "x"], "exactly one of"],
+  [["resolve", "x", "--done", "--result", "text"], "not JSON"],
+  [["erase", "29:nobody"], "Nothing is stored"],
+])("%j fails and says why", async (args, reason) => {
+  const { teams } = await asked();
+
+  expect(await operator(teams, ...args)).toMatchObject({ code: 1, stderr: expect.stringContaining(reason) });
+});
+
+test("erase waits for open requests, then leaves no trace of the person and keeps the rest of the trail", async () => {
+  const nickname = defineState("nickname", z.string().optional());
+  const bot = botOf(({ thread, input }) =>
+    thread.to(ben).awaitChoice(
+      <YesNo text={input}>
+        <Input name="note" />
+      </YesNo>,
+      { name: "q", approvers: [{ id: ben.id, name: "Ben" }] },
+    ),
+  );
+  bot.onCommand("remember", ({ userState, conversationState }) =>
+    Promise.all([userState.set(nickname, "Benny"), conversationState.set(nickname, "Benny")]),
+  );
+  const note = defineDialog("note", z.any(), { title: "Note", render: () => <Button>Save</Button>, onSubmit() {} });
+  bot.register({ actions: [note] });
+  bot.onCommand("note", ({ thread }) => thread.post(<Button onClick={note}>Open</Button>));
+  const teams = await start(bot);
+  const group = teams.groupChat(ben, ana);
+  await group.say("note");
+  await group.lastCard.openDialog("Open");
+  const [anas, bens] = [teams.personalChat(ana), teams.personalChat(ben)];
+  await bens.say("remember");
+  await anas.say("Ben, may we pay the benefit?");
+  expect((await operator(teams, "erase", ben.aadObjectId)).stderr).toContain("First cancel or resolve");
+  await bens.lastCard.click("Approve", { fields: { note: "private note" } });
+
+  expect((await operator(teams, "erase", ben.aadObjectId.toUpperCase())).code).toBe(0);
+
+  const tables = [
+    "conversations",
+    "messages",
+    "handlers",
+    "runs",
+    "journal",
+    "requests",
+    "pending",
+    "listings",
+    "state",
+    "audit",
+  ];
+  const everything = JSON.stringify(await Promise.all(tables.map((table) => sql(teams, `select * from ${table}`))));
+  for (const trace of [ben.id, ben.aadObjectId, "Ben", "private note"]) expect(everything).not.toContain(trace);
+  expect((await operator(teams, "audit")).rows()).toMatchObject([
+    { event: "asked", personName: "Ana", detail: { text: "[erased], may we pay the benefit?" } },
+    { event: "answered", personName: "[erased]", personId: null, detail: { value: "yes" } },
+    { event: "erased" },
+  ]);
+});

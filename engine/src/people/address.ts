@@ -1,0 +1,46 @@
+import { type Conversation, type Person, type PersonRef, samePerson } from "./person.ts";
+
+const THREAD = ";messageid=";
+
+/** Someone's personal chat with the bot, reached the same way as a conversation in their tenant. */
+export function personalChatOf(member: PersonRef, near: Conversation): Conversation {
+  const { channel, tenantId, route } = near;
+  return {
+    id: `person:${tenantId}:${member.id ?? member.aadObjectId}`,
+    type: "personal",
+    channel,
+    tenantId,
+    route,
+    member,
+  };
+}
+
+/** Another conversation in the same tenant. */
+export function conversationNear(id: string, { channel, tenantId, route }: Conversation): Conversation {
+  const type = /@thread\.(tacv2|skype)/.test(id) ? "channel" : id.startsWith("19:") ? "groupChat" : "personal";
+  return { id, type, channel, tenantId, route, isAssumed: true };
+}
+
+/** The channel that holds a thread; any other id is returned as it is. */
+export const containerOf = (conversationId: string): string => conversationId.split(THREAD, 1)[0] ?? conversationId;
+
+/** Where a posted message lives. One posted to a bare channel starts a thread of its own. */
+export const homeOf = ({ id, type }: Pick<Conversation, "id" | "type">, activityId: string): string =>
+  type === "channel" && !id.includes(THREAD) ? id + THREAD + activityId : id;
+
+/** Whether someone acting in `actual` is looking at the activity that was posted to `target`. */
+export function isAt(target: Conversation, activityId: string, actual: Conversation, person: Person): boolean {
+  if (target.tenantId !== actual.tenantId || target.channel !== actual.channel) return false;
+  if (target.member) return actual.type === "personal" && samePerson(target.member, person);
+  return actual.id === target.id || actual.id === homeOf(target, activityId);
+}
+
+/** A bot is installed for a whole team, a group chat or a person. */
+export const installationOf = ({ id, teamId }: Conversation): string => teamId ?? containerOf(id);
+
+export const rowOf = (address: Conversation) => ({
+  id: address.id,
+  tenant: address.tenantId,
+  installation: installationOf(address),
+  address,
+});

@@ -1,0 +1,116 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import type { Logger } from "pino";
+import type { Bot } from "../bot/bot.ts";
+import type { AuthenticationOverrides } from "../bot/platform.ts";
+import { Runtime } from "../bot/runtime.ts";
+import type { Thread } from "../messaging/thread.ts";
+import type { Settings } from "../settings/index.ts";
+import { migrate, openDatabase } from "../store/index.ts";
+import { createLog } from "../support/log.ts";
+import type { Routes } from "./http.ts";
+import { createRoutes } from "./routes.ts";
+
+/** Hosts commonly allow 30 s between SIGTERM and SIGKILL. */
+const DRAIN_MS = 25_000;
+
+/** Adds routes of its own to the bot's server. */
+export type Extension = (host: { routes: Routes; runtime: Runtime; settings: Settings }) => void | Promise<void>;
+
+export type ServeOptions = {
+  extensions?: readonly Extension[];
+  /** The rest are for tests. */
+  authentication?: AuthenticationOverrides;
+  log?: Logger;
+  now?: () => number;
+  strictReplay?: boolean;
+};
+
+export interface RunningBot {
+  readonly url: string;
+  readonly runtime: Runtime;
+  /** A conversation that the bot has been in, to post or start a flow from outside any turn. */
+  thread(conversationId: string): Promise<Thread>;
+  /** Stops taking requests and lets running work finish. What is left after `drainMs` goes to the next instance. */
+  close(drainMs?: number): Promise<void>;
+}
+
+/** Opens and migrates the database, resumes unfinished work and listens. */
+export async function serve(bot: Bot, settings: Settings, options: ServeOptions = {}): Promise<RunningBot> {
+  const { log = createLog(settings.logLevel), now = Date.now, strictReplay } = options;
+  const adapter = await bot.platform.createAdapter(settings, options.authentication);
+  const onCallbackError = (err: unknown) => log.error({ err }, "a callback failed after its commit");
+  const db = await openDatabase(settings, onCallbackError).catch(blameDatabaseUrl);
+  const runtime = new Runtime(bot, { ...settings, db, log, now, strictReplay, transport: adapter.transport });
+  const routes = createRoutes(settings, adapter, runtime);
+  // Longer than the idle time-out of Azure's front ends, which would otherwise reuse a closing connection.
+  const server = createServer({ keepAliveTimeout: 240_000, requestTimeout: 30_000 }, getRequestListener(routes.fetch));
+  // `close` leaves a busy connection open, and a load balancer would go on using it throughout the drain.
+  server.prependListener("request", (_, response) => server.listening || response.setHeader("connection", "close"));
+
+  async function close(drainMs = DRAIN_MS) {
+    server.close();
+    await runtime.stop(drainMs);
+    server.closeAllConnections();
+    await db.close();
+  }
+
+  try {
+    await migrate(db).catch(blameDatabaseUrl);
+    for (const extend of options.extensions ?? []) await extend({ routes, runtime, settings });
+    await runtime.start();
+    server.listen({ port: settings.port, host: settings.credentials ? undefined : "127.0.0.1", backlog: 2048 });
+    await once(server, "listening");
+  } catch (error) {
+    await close(0);
+    throw error;
+  }
+  const { port } = server.address() as AddressInfo;
+  log.info({ port, database: db.dialect, authenticated: Boolean(settings.credentials) }, "listening");
+
+  return {
+    url: `http://127.0.0.1:${port}`,
+    runtime,
+    close,
+    async thread(id) {
+      const thread = await runtime.thread(id);
+      if (!thread) throw new Error(`The bot has not been in the conversation "${id}". Mention it there first.`);
+      return thread;
+    },
+  };
+}
+
+function blameDatabaseUrl(cause: Error): never {
+  throw new Error(`The database that DATABASE_URL names cannot be used. ${cause.message}`, { cause });
+}
+
+/** Serves the bot as this process's one job: it drains on SIGTERM or Ctrl-C, and exits if it cannot start. */
+export async function run(bot: Bot, settings: Settings, options?: ServeOptions): Promise<RunningBot> {
+  const running = await serve(bot, settings, options).catch((error: NodeJS.ErrnoException) =>
+    exitWith(
+      error.code === "EADDRINUSE" ? new Error(`Port ${settings.port} is in use. Stop its user, or set PORT.`) : error,
+    ),
+  );
+  const { log } = running.runtime.kernel;
+  // One stray promise must not cut short everyone else's steps.
+  process.on("unhandledRejection", (err) => log.error({ err }, "unhandled rejection"));
+
+  let isClosing = false;
+  for (const signal of ["SIGTERM", "SIGINT"]) {
+    process.on(signal, () => {
+      if (isClosing) return;
+      isClosing = true;
+      log.info({ signal }, "draining");
+      void running.close().finally(() => process.exit());
+    });
+  }
+  return running;
+}
+
+/** Ends start-up with a message for a person, in place of a stack trace. */
+export function exitWith(error: unknown): never {
+  console.error(error instanceof Error ? error.message : error);
+  process.exit(1);
+}

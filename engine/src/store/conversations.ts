@@ -1,0 +1,30 @@
+import { type Arg, change, command, query, queryOne } from "./query.ts";
+import type { ConversationRow } from "./tables.ts";
+
+/** Changes nothing if another tenant has a conversation of this id. */
+export const remember = change((db, arg: Arg<ConversationRow>) =>
+  db
+    .insertInto("conversations")
+    .values(arg.all(["id", "tenant", "installation", "address"]))
+    .onConflict((conflict) =>
+      conflict
+        .column("id")
+        .doUpdateSet((eb) => ({ address: eb.ref("excluded.address"), installation: eb.ref("excluded.installation") }))
+        .whereRef("conversations.tenant", "=", "excluded.tenant"),
+    ),
+);
+
+export const addIfUnknown = command((db, arg: Arg<ConversationRow>) =>
+  db
+    .insertInto("conversations")
+    .values(arg.all(["id", "tenant", "installation", "address"]))
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
+export const find = queryOne((db, arg: Arg<{ id: string }>) =>
+  db.selectFrom("conversations").select("address").where("id", "=", arg("id")),
+);
+
+export const page = query((db, arg: Arg<{ after: string }>) =>
+  db.selectFrom("conversations").select(["id", "address"]).where("id", ">", arg("after")).orderBy("id").limit(500),
+);

@@ -1,0 +1,86 @@
+// The shapes kept in JSON columns. Stored data outlives the code: change one only together with a migration.
+
+import type { FieldSpec, FieldValue } from "../cards/fields.ts";
+import type { CardNode } from "../cards/tree.ts";
+import type { Conversation, Person, PersonRef } from "../people/person.ts";
+import type { Json } from "../support/json.ts";
+
+export type Fields = Readonly<Record<string, FieldValue>>;
+
+export type Launch = {
+  input?: Json;
+  conversation: Conversation;
+  requester?: PersonRef;
+};
+
+export type RunOutcome = { result?: Json; error?: string; step?: string };
+
+export type OfferedButton = { key: string; title: string; value?: Json; rejects: boolean; action?: string };
+
+/** What a card offered: the only things that a click on it can mean. */
+export type Controls = { buttons: OfferedButton[]; fields: FieldSpec[] };
+
+/** Who may answer, and how many of them must agree. */
+export type Rule = { approvers: "anyone" | "anyone-but-requester" | readonly PersonRef[]; needed: number };
+
+/** What an answer depends on, and so what may not change while a run waits. */
+export type Question = Controls & { rule: Rule; conversation: string };
+
+export type RequestSpec = Controls & {
+  rule: Rule;
+  flow: string;
+  name: string;
+  card: CardNode;
+  requester?: PersonRef;
+  /** Where the card is, and where the flow began if that is elsewhere. */
+  where: Conversation;
+  origin?: Conversation;
+  remindEveryMs?: number;
+  /** A page about the request, which its card links to. */
+  link?: { title: string; url: string };
+};
+
+export type Vote<Value = Json | undefined> = {
+  readonly by: Person;
+  /** The title of the button. */
+  readonly title: string;
+  readonly value: Value;
+  readonly fields: Fields;
+  /** An ISO 8601 time. */
+  readonly at: string;
+  readonly via: "card" | "dialog" | "tab" | "text";
+};
+
+/** How a request ended. Only `answered` has a `value`, so nothing else can be mistaken for consent. */
+export type Answer<Value = Json | undefined> =
+  | (Vote<Value> & {
+      readonly status: "answered";
+      /** Every vote, the deciding one last. */
+      readonly votes: Vote<Value>[];
+    })
+  | { readonly status: "expired" }
+  | { readonly status: "cancelled"; readonly by?: PersonRef; readonly reason?: string; readonly via?: Vote["via"] }
+  | { readonly status: "undeliverable"; readonly reason: string };
+
+export type Result = { value?: unknown } | { error: string } | { interrupted: true };
+
+export type JournalEvent =
+  | { type: "effect"; kind: string; digest: string; id: string }
+  | { type: "step"; name: string; idempotent: boolean }
+  | { type: "choice"; name: string; id: string; digest?: string; question: Question }
+  | { type: "result"; name: string; result: Result }
+  /** The flow was given the answer, which stays with its request. */
+  | { type: "answered"; name: string }
+  /** An operator asked for this step to run again. */
+  | { type: "retry"; name: string };
+
+export type OpenDialog = Controls & {
+  kind: "dialog";
+  dialog: string;
+  card: CardNode;
+  value?: Json;
+  message: string;
+  by: Person;
+};
+
+export type OfferedFile = { kind: "file"; name: string; base64: string };

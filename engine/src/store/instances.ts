@@ -1,0 +1,12 @@
+import { type Arg, command, query } from "./query.ts";
+
+export const beat = command((db, arg: Arg<{ id: string; pid: number }>) =>
+  db
+    .insertInto("instances")
+    .values({ ...arg.all(["id", "pid"]), beats: 0 })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet((eb) => ({ beats: eb("instances.beats", "+", 1) }))),
+);
+
+export const all = query((db) => db.selectFrom("instances").selectAll());
+
+export const remove = command((db, arg: Arg<{ id: string }>) => db.deleteFrom("instances").where("id", "=", arg("id")));

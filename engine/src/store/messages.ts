@@ -1,0 +1,120 @@
+import { type Expression, type Kysely, sql } from "kysely";
+import { type Arg, change, command, queryOne } from "./query.ts";
+import type { MessageRow, Tables } from "./tables.ts";
+
+type Content = Pick<MessageRow, "id" | "conversation" | "body" | "controls" | "updated_at">;
+
+const unsentIn = (db: Kysely<Tables>, conversation: Expression<string>) =>
+  db.selectFrom("messages").where("conversation", "=", conversation).where("messages.due_at", "is not", null);
+
+const endOfQueue = (db: Kysely<Tables>, conversation: Expression<string>) =>
+  unsentIn(db, conversation).where("due_at", "=", 0).select(sql<number>`coalesce(max(position), 0) + 1`.as("next"));
+
+export const add = command((db, arg: Arg<Content & Pick<MessageRow, "run_id" | "activity_id">>) =>
+  db
+    .insertInto("messages")
+    .values({
+      ...arg.all(["id", "conversation", "run_id", "body", "controls", "activity_id", "updated_at"]),
+      position: endOfQueue(db, arg("conversation")),
+      due_at: 0,
+      revision: 0,
+      failures: 0,
+      server_errors: 0,
+      uncertain: 0,
+    })
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
+/** A message that has not been posted yet keeps its place in the queue. */
+export const revise = command((db, arg: Arg<Content>) =>
+  db
+    .updateTable("messages")
+    .set((eb) => ({
+      body: arg("body"),
+      controls: arg("controls"),
+      updated_at: arg("updated_at"),
+      due_at: 0,
+      revision: eb("revision", "+", 1),
+      position: eb
+        .case()
+        .when("activity_id", "is", null)
+        .then(eb.ref("position"))
+        .else(endOfQueue(db, arg("conversation")))
+        .end()
+        .$castTo<number>(),
+    }))
+    .where("id", "=", arg("id"))
+    .where("conversation", "=", arg("conversation")),
+);
+
+/** Finds a row only if more than `limit` are unsent. */
+export const beyond = queryOne((db, arg: Arg<{ conversation: string; limit: number }>) =>
+  unsentIn(db, arg("conversation")).select("position").limit(1).offset(arg("limit")),
+);
+
+export const find = queryOne((db, arg: Arg<{ id: string }>) =>
+  db
+    .selectFrom("messages")
+    .innerJoin("conversations", "conversations.id", "messages.conversation")
+    .select(["messages.id", "controls", "activity_id", "uncertain", "address"])
+    .where("messages.id", "=", arg("id")),
+);
+
+/** Not indexed: needed only for a click on what may be a copy. */
+export const findByActivity = queryOne((db, arg: Arg<{ conversation: string; activityId: string }>) =>
+  db
+    .selectFrom("messages")
+    .select("id")
+    .where("conversation", "=", arg("conversation"))
+    .where("activity_id", "=", arg("activityId"))
+    .limit(1),
+);
+
+export const nextToSend = queryOne((db, arg: Arg<{ conversation: string }>) =>
+  unsentIn(db, arg("conversation"))
+    .innerJoin("conversations", "conversations.id", "conversation")
+    .leftJoin("send_queues", "send_queues.id", "conversation")
+    .select(["messages.id", "body", "activity_id", "messages.due_at", "revision", "failures", "server_errors"])
+    .select(["address", "owner", "paused_until"])
+    .orderBy("messages.due_at")
+    .orderBy("position")
+    .limit(1),
+);
+
+/** If the message was revised while it was on its way, it stays in the queue. */
+export const markDone = command((db, arg: Arg<Pick<MessageRow, "id" | "revision" | "activity_id">>) =>
+  db
+    .updateTable("messages")
+    .set((eb) => ({
+      activity_id: arg("activity_id"),
+      failures: 0,
+      server_errors: 0,
+      body: eb.case().when("revision", "!=", arg("revision")).then(eb.ref("body")).end(),
+      due_at: eb.case().when("revision", "!=", arg("revision")).then(eb.ref("due_at")).end(),
+    }))
+    .where("id", "=", arg("id")),
+);
+
+/** Takes a click's word for the id of a card whose one post is still unconfirmed. Changes nothing for any other. */
+export const adopt = change((db, arg: Arg<Pick<MessageRow, "id" | "activity_id">>) =>
+  db
+    .updateTable("messages")
+    .set({ activity_id: arg("activity_id") })
+    .where("id", "=", arg("id"))
+    .where("activity_id", "is", null)
+    .where("uncertain", "=", 0),
+);
+
+export const markFailed = command((db, arg: Arg<Pick<MessageRow, "id" | "failures" | "server_errors" | "due_at">>) =>
+  db
+    .updateTable("messages")
+    .set({ failures: arg("failures"), server_errors: arg("server_errors"), due_at: arg("due_at") })
+    .where("id", "=", arg("id"))
+    .where("due_at", "is not", null),
+);
+
+export const markUncertain = command((db, arg: Arg<{ id: string }>) =>
+  db.updateTable("messages").set({ uncertain: 1 }).where("id", "=", arg("id")).where("activity_id", "is", null),
+);
+
+export const remove = command((db, arg: Arg<{ id: string }>) => db.deleteFrom("messages").where("id", "=", arg("id")));

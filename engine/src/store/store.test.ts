@@ -1,0 +1,201 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { defineBot } from "#kit";
+import { start } from "../../../test/support/teams.tsx";
+import { migrate, openDatabase, SCHEMA_VERSION, schemaVersionOf } from "./index.ts";
+import { command, queryOne } from "./query.ts";
+import * as state from "./state.ts";
+
+const put = (tx, name) => state.write(tx, { holder: "test", name, stored: { value: name } });
+
+test("a transaction that fails takes nothing with it but its own work", async () => {
+  const { db } = (await start(defineBot())).app.runtime.kernel;
+  const committed = [];
+  const writing = (name) =>
+    db.transaction(async (tx) => {
+      await put(tx, name);
+      tx.afterCommit(() => committed.push(name));
+      if (name === "b") throw new Error("changed my mind");
+    });
+
+  const results = await Promise.allSettled(["a", "b", "c"].map(writing));
+
+  expect(results.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled"]);
+  expect(committed.sort()).toEqual(["a", "c"]);
+  const stored = await Promise.all(
+    ["a", "b", "c"].map((name) => db.transaction((tx) => state.read(tx, { holder: "test", name }))),
+  );
+  expect(stored.map((row) => row?.stored.value)).toEqual(["a", undefined, "c"]);
+});
+
+test("a commit is flushed to disk before it is reported", async () => {
+  const { db } = (await start(defineBot())).app.runtime.kernel;
+  const [sql, durable] = db.dialect === "sqlite" ? ["pragma synchronous", 2] : ["show synchronous_commit", "on"];
+
+  const [row] = await db.transaction((tx) => tx.rows({ name: "durability", sql }, []));
+
+  expect(Object.values(row)).toEqual([durable]);
+});
+
+test("migrating again changes nothing, and a newer schema is refused", async () => {
+  const db = await openDatabase((await start(defineBot())).settings);
+  await migrate(db);
+  expect(await schemaVersionOf(db)).toBe(SCHEMA_VERSION);
+
+  await db.transaction((tx) => tx.script(`insert into schema_version values (${SCHEMA_VERSION + 1})`));
+
+  await expect(migrate(db)).rejects.toThrow("Run the newer build");
+  await db.close();
+});
+
+test("a statement that has failed runs with its new values the next time", async () => {
+  const { db } = (await start(defineBot())).app.runtime.kernel;
+  const record = queryOne((db, arg) =>
+    db
+      .insertInto("schema_version")
+      .values(arg.all(["version"]))
+      .returning("version"),
+  );
+
+  await expect(db.transaction((tx) => record(tx, { version: SCHEMA_VERSION }))).rejects.toThrow(/unique/i);
+
+  expect(await db.transaction((tx) => record(tx, { version: 99 }))).toEqual({ version: 99 });
+});
+
+const get = async (tx, name) => (await state.read(tx, { holder: "test", name }))?.stored.value;
+
+async function open(onCallbackError?) {
+  const db = await openDatabase((await start(defineBot())).settings, onCallbackError);
+  onTestFinished(() => db.close());
+  return db;
+}
+
+/** Holds up work until `open` is called. */
+function gate() {
+  let open: (value?: unknown) => void;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return { open, opened };
+}
+
+test("a callback that throws or rejects is reported, and harms no commit and no other callback", async () => {
+  const [reported, called] = [[], []];
+  const db = await open((error) => reported.push(error.message));
+  const writing = (name) =>
+    db.transaction(async (tx) => {
+      await put(tx, name);
+      tx.afterCommit(() => {
+        throw new Error(`${name} threw`);
+      });
+      tx.afterCommit(() => Promise.reject(new Error(`${name} rejected`)));
+      tx.afterCommit(() => called.push(name));
+      return name;
+    });
+
+  expect(await Promise.all(["a", "b"].map(writing))).toEqual(["a", "b"]);
+
+  expect(await db.transaction(async (tx) => [await get(tx, "a"), await get(tx, "b")])).toEqual(["a", "b"]);
+  expect(called.sort()).toEqual(["a", "b"]);
+  expect(reported.sort()).toEqual(["a rejected", "a threw", "b rejected", "b threw"]);
+});
+
+test("a callback's error goes to the bot's log, or to standard error where there is no log", async () => {
+  const { kernel } = (await start(defineBot())).app.runtime;
+  const logged = vi.spyOn(kernel.log, "error").mockImplementation(() => {});
+  const printed = vi.spyOn(console, "error").mockImplementation(() => {});
+  onTestFinished(() => void vi.restoreAllMocks());
+  const err = new Error("broken");
+  const fail = () => {
+    throw err;
+  };
+
+  for (const db of [kernel.db, await open()]) await db.transaction(async (tx) => tx.afterCommit(fail));
+
+  expect(logged.mock.calls).toEqual([[{ err }, "a callback failed after its commit"]]);
+  expect(printed.mock.calls).toEqual([[expect.any(String), err]]);
+});
+
+test("a read refuses a callback, which would never run", async () => {
+  const db = await open();
+
+  await expect(db.read(async (tx) => tx.afterCommit(() => {}))).rejects.toThrow("Use a transaction");
+});
+
+test("a read sees every committed write and no other, however long a transaction or a read takes", async () => {
+  const db = await open();
+  const resumed = gate();
+  const slowRead = db.read(async (tx) => {
+    await get(tx, "c");
+    await resumed.opened;
+    return [await get(tx, "a"), await get(tx, "b"), await get(tx, "c")];
+  });
+  const seen = () => db.read(async (tx) => [await get(tx, "a"), await get(tx, "b"), await get(tx, "c")]);
+  async function whileWriting(name, look, end = () => {}) {
+    const [written, looked] = [gate(), gate()];
+    const writing = db.transaction(async (tx) => {
+      await put(tx, name);
+      written.open();
+      await looked.opened;
+      end();
+    });
+    await written.opened;
+    const result = await look().finally(looked.open);
+    await writing.catch(() => {});
+    return result;
+  }
+  const undo = () => {
+    throw new Error("undo");
+  };
+  const resume = () => {
+    resumed.open();
+    return slowRead;
+  };
+
+  expect(await whileWriting("a", seen)).toEqual([undefined, undefined, undefined]);
+  expect(await whileWriting("b", seen, undo)).toEqual(["a", undefined, undefined]);
+  expect(await whileWriting("c", resume)).toEqual(["a", undefined, undefined]);
+  expect(await seen()).toEqual(["a", undefined, "c"]);
+});
+
+test("a query takes its arguments in any order, ignores others, and refuses a call that omits one", async () => {
+  const db = await open();
+  const write = (args) => db.transaction((tx) => state.write(tx, args));
+
+  await expect(write({ holder: "test", name: "a" })).rejects.toThrow('The argument "stored" is missing');
+  await write({ other: 1, stored: { value: 1 }, name: "a", holder: "test" });
+  await write({ holder: "test", name: "b", stored: { value: 2 } });
+
+  expect(await db.read(async (tx) => [await get(tx, "a"), await get(tx, "b")])).toEqual([1, 2]);
+});
+
+test("a column is parsed if its table declares it JSON, whatever a result calls it", async () => {
+  const db = await open();
+  await db.transaction(async (tx) => {
+    await put(tx, "[1]");
+    await tx.script("create table notes (stored text); insert into notes values ('[2]')");
+  });
+  const one = (build) => db.transaction((tx) => queryOne(build)(tx, {}));
+  const json = { value: "[1]" };
+  const inner = (q) => q.selectFrom("state").select("stored as x");
+
+  expect(await one((q) => q.selectFrom("state").select(["stored as x", "name as stored"]))).toEqual({
+    x: json,
+    stored: "[1]",
+  });
+  expect(await one((q) => q.selectFrom("notes").selectAll())).toEqual({ stored: "[2]" });
+  expect(await one((q) => q.selectFrom(["state as s", "notes"]).select(["s.stored as x", "notes.stored"]))).toEqual({
+    x: json,
+    stored: "[2]",
+  });
+  expect(await one((q) => q.selectFrom(inner(q).as("t")).selectAll("t"))).toEqual({ x: json });
+  expect(await one((q) => q.with("t", inner).selectFrom("t").select("x"))).toEqual({ x: json });
+  expect(await one((q) => q.selectNoFrom(inner(q).as("y")))).toEqual({ y: json });
+  expect(await one((q) => q.selectFrom("state").select(q.fn.countAll().as("stored")))).toEqual({ stored: 1 });
+  expect(await one((q) => q.deleteFrom("state").returning("stored"))).toEqual({ stored: json });
+});
+
+test("a query that computes a result from a JSON column is refused where it is defined", () => {
+  const build = (db) => db.selectFrom("runs").select(db.fn.coalesce("outcome", "launch").as("either"));
+
+  expect(() => command(build)).toThrow('the JSON column "outcome"');
+});

@@ -1,0 +1,160 @@
+import type { Generated, Selectable } from "kysely";
+import type { Conversation, Person, PersonRef } from "../people/person.ts";
+import type { Json } from "../support/json.ts";
+import type {
+  Answer,
+  Controls,
+  JournalEvent,
+  Launch,
+  OfferedFile,
+  OpenDialog,
+  RequestSpec,
+  RunOutcome,
+  Vote,
+} from "./documents.ts";
+
+// Times are milliseconds since 1970. `owner` is the instance that is working on a row right now.
+
+export type ConversationRow = {
+  id: string;
+  tenant: string;
+  /** Shared by the conversations that one uninstall ends, such as the channels of a team. */
+  installation: string;
+  address: Conversation;
+};
+
+/** A conversation that has something to send. One owner at a time sends it, which is what keeps the order. */
+export type SendQueueRow = { id: string; owner: string | null; due_at: number; paused_until: number };
+
+/** What a message should show. The outbox works until the chat agrees. */
+export type MessageRow = {
+  id: string;
+  conversation: string;
+  run_id: string | null;
+  /** The activity's JSON. Null once sent. Null with `due_at` set asks for deletion. */
+  body: string | null;
+  controls: (Controls & { requester?: PersonRef }) | null;
+  /** The channel's id for it; empty if the channel gave none. */
+  activity_id: string | null;
+  position: number;
+  /** 0 while in the queue, a time for an edit that failed and stepped aside, null when up to date. */
+  due_at: number | null;
+  revision: number;
+  failures: number;
+  /** How many of the failures had status 500. */
+  server_errors: number;
+  /** 1 if a post may have arrived without our hearing of it, so that the chat may hold copies. */
+  uncertain: number;
+  updated_at: number;
+};
+
+/** A handler that is running, so that the sender can be told if it is cut short. */
+export type HandlerRow = {
+  /** That of the activity's receipt. */
+  id: string;
+  conversation: string;
+  received: { kind: string; from: Person; text?: string };
+  owner: string;
+  /** The number of the handler's latest commit. */
+  commits: number;
+};
+
+type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
+
+export type RunRow = {
+  id: string;
+  flow: string;
+  status: RunStatus;
+  launch: Launch;
+  queue: string | null;
+  owner: string | null;
+  /** Changes with every claim, so that an instance that has lost the run can write nothing more. */
+  fence: number | null;
+  outcome: RunOutcome | null;
+  created_at: number;
+  finished_at: number | null;
+};
+
+/** What it takes to carry a run on. */
+export type ClaimedRun = Pick<RunRow, "id" | "flow" | "launch" | "queue" | "fence">;
+
+export type RequestRow = {
+  /** Also the id of its card in `messages`. */
+  id: string;
+  run_id: string;
+  /** Where the card is, and where the flow began. */
+  conversation: string;
+  origin: string;
+  /** What a typed answer names, on a channel without cards. */
+  code: string | null;
+  spec: RequestSpec;
+  votes: Vote[];
+  answer: Answer | null;
+  /** The next reminder or the expiry; null once settled. */
+  due_at: number | null;
+  created_at: number;
+  expires_at: number;
+  settled_at: number | null;
+};
+
+/** Finds the requests that concern someone. It grants nothing: the request's own rule says who may answer. */
+export type ListingRow = {
+  list: "sent" | "waiting" | "history" | "open-to-all";
+  tenant: string;
+  /** A person's object id, or else their Teams id. In `open-to-all`, a conversation's id. */
+  party: string;
+  request_id: string;
+};
+
+export type AuditRow = {
+  at: number;
+  event: string;
+  run_id: string | null;
+  request_id: string | null;
+  conversation: string;
+  actor: PersonRef | null;
+  detail: { readonly [key: string]: Json | undefined };
+};
+
+/** To add a table: append a migration, give its row here, and name any columns that hold objects in `JSON_COLUMNS`. */
+export type Tables = {
+  schema_version: { version: number };
+  instances: { id: string; pid: number; beats: number };
+  conversations: ConversationRow;
+  send_queues: SendQueueRow;
+  messages: MessageRow;
+  /** One per activity received, so that a redelivery is recognised. */
+  receipts: { id: string; at: number };
+  handlers: HandlerRow;
+  runs: RunRow;
+  journal: { run_id: string; position: number; events: JournalEvent[] };
+  requests: RequestRow;
+  listings: ListingRow;
+  audit: AuditRow & { seq: Generated<number>; erased_at: number | null };
+  /** What waits for one more activity: an open dialog, or a file on offer. */
+  pending: { id: string; conversation: string; expires_at: number; held: OpenDialog | OfferedFile };
+  state: { holder: string; name: string; stored: { value: unknown } };
+};
+
+/** The columns that are kept as JSON text. It compiles only if it names just those that hold an object or an array. */
+export const JSON_COLUMNS: JsonColumns = {
+  conversations: { address: true },
+  messages: { controls: true },
+  handlers: { received: true },
+  runs: { launch: true, outcome: true },
+  journal: { events: true },
+  requests: { spec: true, votes: true, answer: true },
+  audit: { actor: true, detail: true },
+  pending: { held: true },
+  state: { stored: true },
+};
+
+type JsonColumns = {
+  [Table in keyof Tables as [JsonKey<Table>] extends [never] ? never : Table]: {
+    // A value that may be a bare string could not be told from JSON text. Wrap it, as `state.stored` does.
+    [Key in JsonKey<Table>]: Selectable<Tables[Table]>[Key] extends object | null ? true : never;
+  };
+};
+
+type JsonKey<Table extends keyof Tables, Row = Selectable<Tables[Table]>> = keyof Selectable<Tables[Table]> &
+  { [Key in keyof Row]: Row[Key] extends string | number | null ? never : Key }[keyof Row];

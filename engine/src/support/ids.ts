@@ -1,0 +1,18 @@
+import { hash, randomUUID } from "node:crypto";
+
+let latest = { time: Number.NaN, prefix: "", count: 0 };
+
+/** Sorts by time, which keeps indexes compact, and ends in 122 random bits, which makes it unguessable. */
+export function newId(now: number): string {
+  if (now !== latest.time) latest = { time: now, prefix: firstIdAt(now), count: 0 };
+  return latest.prefix + (latest.count++).toString(16).padStart(4, "0") + randomUUID().replaceAll("-", "");
+}
+
+/** Sorts after every id made before `time`. */
+export const firstIdAt = (time: number): string => Math.max(0, time).toString(16).padStart(12, "0");
+
+/** The same parts always give the same id, so that a second insert meets the first. */
+export const idFrom = (...parts: string[]): string => firstIdAt(0) + hash("sha256", JSON.stringify(parts)).slice(0, 36);
+
+/** Sixteen characters that stand for a JSON value. Digests are stored, so a change here needs a migration. */
+export const digestOf = (value: unknown): string => hash("sha256", JSON.stringify(value), "base64url").slice(0, 16);

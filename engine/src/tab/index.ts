@@ -1,0 +1,36 @@
+import * as z from "zod";
+import { linkCards } from "../approvals/ask.ts";
+import type { Routes } from "../server/http.ts";
+import type { Extension } from "../server/serve.ts";
+import { readEnv } from "../settings/index.ts";
+import { linkToTab } from "./links.ts";
+
+const guid = z.guid("use a GUID, as the toolkit writes it to env/.").toLowerCase().optional();
+const variables = z.object({ TAB_CLIENT_ID: guid, TEAMS_APP_ID: guid, TEAMS_APP_PUBLISHED_APP_ID: guid });
+
+export type TabOptions = {
+  /** The folder of the page's source, for a bot that runs from source. `src/tab` by default. */
+  page?: string;
+  /** A stand-in for Entra's signing keys. It is passed in code, so that no setting can weaken sign-in. */
+  keysUrl?: string;
+};
+
+/** Serves the approvals inbox at `/tab`, and links each request's card to it. The page is in src/tab. */
+export function approvalsTab({ page, keysUrl }: TabOptions = {}): Extension {
+  return ({ routes, runtime: { kernel }, settings }) => {
+    const given = readEnv(settings.env, variables);
+    const clientId = given.TAB_CLIENT_ID;
+    // Teams knows an uploaded app by the id in its manifest, and a published one by its id in the catalogue.
+    const appId = given.TEAMS_APP_PUBLISHED_APP_ID ?? given.TEAMS_APP_ID;
+    if (settings.credentials && !clientId) kernel.log.warn("TAB_CLIENT_ID is not set, so nobody can open the tab");
+    else if (appId) linkCards(kernel, (id, { where }) => linkToTab(appId, id, where));
+
+    let tab: Promise<Routes> | undefined;
+    routes.all("/tab/*", async (c) => {
+      tab ??= import("./routes.ts").then(({ tabRoutes }) =>
+        tabRoutes(kernel, settings, { clientId, appId, page, keysUrl }),
+      );
+      return (await tab).fetch(c.req.raw, c.env);
+    });
+  };
+}

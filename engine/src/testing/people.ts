@@ -1,0 +1,17 @@
+import { hash } from "node:crypto";
+import type { Person } from "../people/person.ts";
+
+export const TENANT_ID = "7e570000-0000-4000-8000-000000000000";
+export const BOT = { id: "28:test-bot", name: "Test bot" };
+
+/** A test user. The same name always gives the same ids. */
+export function user(name: string): Required<Person> {
+  const digest = hash("sha256", name);
+  return {
+    id: `29:${digest.slice(0, 20)}`,
+    name,
+    aadObjectId: `${digest.slice(20, 28)}-0000-4000-8000-${digest.slice(28, 40)}`,
+  };
+}
+
+export const personalChatIdOf = (person: Pick<Person, "id">): string => `a:${hash("sha256", person.id).slice(0, 24)}`;

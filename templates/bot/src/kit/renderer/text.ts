@@ -1,0 +1,42 @@
+import { type CardElement, type Span, splitMacros, type TextStyle } from "copilotkit-teams-engine/platform";
+import type { Draft } from "./shorten.ts";
+import { capitalized } from "./types.ts";
+
+type Size = "Small" | "Large";
+
+/** Literal text, shortened to the draft's allowance. */
+export function paragraph(spans: Span[], draft: Draft, size?: Size): CardElement {
+  const whole = spans.reduce((text, span) => text + span.text, "");
+  const kept = draft.text(whole);
+  if (kept === whole) return richText(spans, size);
+
+  const shortened: Span[] = [];
+  let start = 0;
+  for (const { text, style } of spans) {
+    if (start >= kept.length) break;
+    shortened.push({ text: kept.slice(start, start + text.length), style });
+    start += text.length;
+  }
+  return richText(shortened, size);
+}
+
+/** Literal text. Unlike a TextBlock or a FactSet, a RichTextBlock is never parsed as Markdown. */
+export function richText(spans: Span[], size?: Size): CardElement {
+  const inlines: CardElement[] = [];
+  for (const { text, style } of spans) {
+    for (const part of splitMacros(text)) if (part !== "") inlines.push(run(part, style, size));
+  }
+  // Clients refuse a block with no runs, and an empty cell still needs one.
+  return { type: "RichTextBlock", inlines: inlines.length > 0 ? inlines : [run(" ", {})] };
+}
+
+function run(text: string, style: TextStyle, size?: Size): CardElement {
+  const element: CardElement = { type: "TextRun", text };
+  if (size) element.size = size;
+  if (style.bold) element.weight = "Bolder";
+  if (style.italic) element.italic = true;
+  if (style.subtle) element.isSubtle = true;
+  if (style.monospace) element.fontType = "Monospace";
+  if (style.color) element.color = capitalized(style.color);
+  return element;
+}
