@@ -1,16 +1,18 @@
-import { expect, onTestFinished, test } from "vitest";
-import { startPlayground } from "#engine/cli/dev/playground.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { approvalsTab } from "#engine/tab/index.ts";
 import { startTeams } from "#kit/testing";
+// The built file, because it makes Node preload the JavaScript beside it.
+import { startPlayground } from "../../../engine/dist/cli/dev/playground.js";
 import { bot } from "../../../templates/bot/src/bot.tsx";
 import { launchChromium } from "../../support/chromium.ts";
-import { freePort, tabPage, userEnv } from "../../support/project.ts";
+import { freePort, tabPage } from "../../support/project.ts";
 import { newPage } from "./host.ts";
 
 test("someone mentioned in the Playground answers in the tab", async () => {
   const teams = await startTeams(bot, { extensions: [approvalsTab({ page: tabPage })] });
   const ports = { bot: Number(new URL(teams.app.url).port), playground: await freePort() };
-  onTestFinished(startPlayground(ports, { ...userEnv, TEAMSAPPTESTER_BROWSER: "none" }).stop);
+  vi.stubEnv("TEAMSAPPTESTER_BROWSER", "none");
+  onTestFinished(startPlayground(ports).stop);
   const address = `http://127.0.0.1:${ports.playground}`;
   await expect.poll(() => fetch(address).then(({ ok }) => ok), { timeout: 120_000 }).toBe(true);
   const browser = await launchChromium();
