@@ -35,7 +35,7 @@ test("one resume answers every interrupt after a crash, with those that expired 
   expect(agent.runs[1].threadId).toBe(agent.runs[0].threadId);
   expect(agent.runs[1].resume).toEqual([
     resolved("a", { approved: true }),
-    resolved("b", { approved: false, comment: "Not yet" }),
+    resolved("b", false),
     ...["c", "d", "e"].map((interruptId) => ({ interruptId, status: "cancelled" })),
   ]);
 });

@@ -6,6 +6,8 @@ export const AGENT_LIMITS = {
   rounds: 10,
   /** Tool calls, and interrupts, in one run. */
   calls: 20,
+  /** Times that one call is asked about again because its rule has changed. */
+  ruleChanges: 3,
   runMinutes: 15,
   /** Text, reasoning and arguments from one run. */
   output: 400_000,

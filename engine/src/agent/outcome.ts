@@ -1,7 +1,7 @@
 import type { Interrupt, Message } from "@ag-ui/core";
 import type { Finished } from "./client/run.ts";
 import { AGENT_LIMITS } from "./limits.ts";
-import type { Tool } from "./tool.ts";
+import type { Audience, Tool } from "./tool.ts";
 import { callsOf, shortened, textOf } from "./transcript.ts";
 
 export type Call = { id: string; name: string; arguments: string };
@@ -9,8 +9,11 @@ export type Call = { id: string; name: string; arguments: string };
 /** An interrupt, and the call of the agent's own that it is about. */
 export type Pause = { interrupt: Interrupt; call?: Call; isLegacy?: boolean };
 
+/** An answer that today's rule does not accept, by its place. With no `audience` it cannot be asked for again. */
+export type Outdated = { index: number; audience: Audience | null };
+
 /** What one run leaves to be done. The journal keeps it, so it holds no history. */
-export type Outcome = { end?: "failed" | "stopped"; calls: Call[]; pauses: Pause[] };
+export type Outcome = { end?: "failed" | "stopped"; calls: Call[]; pauses: Pause[]; outdated?: Outdated[] };
 
 export const endedAs = (end: Outcome["end"]): Outcome => ({ end, calls: [], pauses: [] });
 
@@ -28,8 +31,14 @@ export function unstreamedText(run: Finished, sent: Message[]): string {
 export function outcomeOf(run: Finished, sent: Message[], tools: readonly Tool[]): Outcome {
   const flat = (messages: Message[]): Call[] =>
     messages.flatMap(callsOf).map(({ id, function: { name, arguments: args } }) => ({ id, name, arguments: args }));
-  const all = new Map(flat(run.messages).map((call) => [call.id, call]));
-  const pauses = run.pauses.map((pause) => ({ ...pause, call: all.get(pause.interrupt.toolCallId ?? "") }));
+  // An id may be used again, so a call that has had its result is not the one that an interrupt is about.
+  const open = new Map<string | undefined, Call>();
+  for (const message of run.messages) {
+    if (message.role === "tool") open.delete(message.toolCallId);
+    for (const call of flat([message])) open.set(call.id, call);
+  }
+  for (const call of run.streamed) open.set(call.id, call);
+  const pauses = run.pauses.map((pause) => ({ ...pause, call: open.get(pause.interrupt.toolCallId) }));
 
   const settled = new Set([
     ...flat(sent).map(({ id }) => id),

@@ -1,7 +1,7 @@
-import { listNames } from "../approvals/rule.ts";
+import { listNames, mayAnswer, ruleFor } from "../approvals/rule.ts";
 import type { Content } from "../cards/tree.ts";
 import { samePerson } from "../people/person.ts";
-import type { Answer } from "../store/documents.ts";
+import type { Answer, Vote } from "../store/documents.ts";
 import { type AgentTurn, REPEATABLE } from "./context.ts";
 import { tellThoseWaiting } from "./intake/waiting.tsx";
 import type { Audience } from "./tool.ts";
@@ -26,6 +26,23 @@ export function placed({ thread, requester }: AgentTurn, audience: Audience): Au
 }
 
 export class NobodyHereError extends Error {}
+
+/** The votes that agreed, and the rule under which they were asked for. */
+export type Consent = { votes: Vote[]; audience: Audience };
+
+/** Whether votes that were given under an earlier rule meet this one. */
+export function meets({ requester }: AgentTurn, { votes, audience }: Consent, current: Audience): boolean {
+  const { approvers = "requester", needed = 1, askIn } = current;
+  const rule = ruleFor({ approvers }, requester, []);
+  // "Anyone" means anyone where the card is.
+  if (typeof rule.approvers === "string" && !isSamePlace(audience.askIn, askIn)) return false;
+  return votes.filter(({ by }) => mayAnswer({ rule, requester }, by)).length >= Math.max(needed, 1);
+}
+
+const isSamePlace = (one: Audience["askIn"], other: Audience["askIn"]) =>
+  typeof one === "object" && typeof other === "object" ? samePerson(one, other) : one === other;
+
+export const RULE_CHANGED = "The rule for who must approve this has changed, so it needs approval under the new rule.";
 
 /** One of the agent's questions. One that cannot be asked ends as undeliverable, so that the agent hears of it. */
 export async function ask(turn: AgentTurn, name: string, card: Content, audience: Audience): Promise<Answer> {

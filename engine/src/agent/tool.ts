@@ -38,7 +38,7 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   /** Tells the model when to call it. The approval card shows it too. */
   readonly description: string;
   readonly parameters: Schema;
-  /** Enforced by the kit, whatever the model says. A function decides by the arguments, once per call. */
+  /** Enforced by the kit, whatever the model says. A function is asked again just before the call runs. */
   readonly approval: Approval | ApprovalBy<z.output<Schema>>;
   /** As for `step`: only an idempotent tool is run again after a crash. */
   readonly idempotent?: boolean;

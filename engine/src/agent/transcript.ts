@@ -51,6 +51,16 @@ export function withIdFreed(messages: readonly Message[], id: string | undefined
   return holder && messages.map((one) => (one === holder ? { ...one, id: randomUUID() } : one));
 }
 
+/** Some models number their calls afresh in each answer. Gives an earlier call that has its result another id. */
+export function withCallRenamed(messages: readonly Message[], id: string, newId: string): Message[] | undefined {
+  if (!messages.some((one) => one.role === "tool" && one.toolCallId === id)) return undefined;
+  return messages.map((one) => {
+    if (one.role === "tool" && one.toolCallId === id) return { ...one, toolCallId: newId };
+    if (one.role !== "assistant" || !one.toolCalls) return one;
+    return { ...one, toolCalls: one.toolCalls.map((call) => (call.id === id ? { ...call, id: newId } : call)) };
+  });
+}
+
 /** Without the bytes of files, and without arguments that a model's API would refuse to read back. */
 export function storable(message: Message): Message {
   if (message.role === "user" || message.role === "tool") return { ...message, content: shortened(textOf(message)) };

@@ -2,12 +2,12 @@ import { identify } from "../approvals/rule.ts";
 import { textMessage } from "../cards/renderer.ts";
 import type { FlowContext } from "../flows/define.ts";
 import { persist } from "../kernel/kernel.ts";
-import { type CallResult, carryOut, reportOn } from "./calls/call.ts";
+import { attempt, carryOut, reportOn } from "./calls/call.ts";
 import { planCalls } from "./calls/plan.ts";
 import { type AgentTurn, REPEATABLE } from "./context.ts";
 import type { AgentOptions } from "./index.ts";
 import { discardFiles } from "./intake/files.ts";
-import { answerPauses, wantsAnotherTry } from "./interrupts/ask.tsx";
+import { answerAgain, answerPauses, wantsAnotherTry } from "./interrupts/ask.tsx";
 import { AGENT_LIMITS } from "./limits.ts";
 import type { TurnInput } from "./names.ts";
 import type { Outcome } from "./outcome.ts";
@@ -35,7 +35,11 @@ async function converse(turn: AgentTurn): Promise<void> {
     const run = ({ idempotencyKey }: { idempotencyKey: string }) => runRound(turn, asked, idempotencyKey, round === 0);
     const outcome = (await turn.step(`run ${round}`, run, REPEATABLE)) as Outcome;
 
-    if (outcome.end === "failed" && asked.resume) {
+    if (outcome.outdated && asked.resume) {
+      const { resume, speakers } = await answerAgain(turn, round, asked.resume, outcome.outdated);
+      request = { ...asked, resume, speakers };
+      if (speakers.length > 0) unattended = 0;
+    } else if (outcome.end === "failed" && asked.resume) {
       // Someone's decision may not have arrived. It is neither dropped nor sent twice without their word.
       if (!(await wantsAnotherTry(turn, round))) return;
       unattended = 0;
@@ -55,8 +59,10 @@ async function converse(turn: AgentTurn): Promise<void> {
 /** Returns what the next run is to be told, or undefined if the user has pressed Stop. */
 async function act(turn: AgentTurn, round: number, outcome: Outcome, earlier: RoundRequest) {
   const plans = await planCalls(turn, round, outcome.calls);
-  const [free, gated] = [plans.filter((plan) => !plan.audience), plans.filter((plan) => plan.audience)];
-  const results: CallResult[] = await Promise.all(free.map((plan) => carryOut(turn, plan)));
+  const tried = await Promise.all(plans.filter((plan) => !plan.audience).map((plan) => attempt(turn, plan)));
+  const results = tried.flatMap((one) => ("replanned" in one ? [] : one));
+  const replanned = tried.flatMap((one) => ("replanned" in one ? one.replanned : []));
+  const gated = [...plans.filter((plan) => plan.audience), ...replanned];
 
   const questions = gated.length + outcome.pauses.length;
   if (questions === 0) return reportOn(results, earlier.sources);

@@ -10,16 +10,28 @@ import type { RoundRequest } from "../round/round.ts";
 import type { Source } from "../tool.ts";
 import { shortened } from "../transcript.ts";
 import { approvalCard } from "./card.tsx";
-import { type Arguments, type Plan, takesAsTheyAre, toolNamed } from "./plan.ts";
+import { type Arguments, type Objection, objectionTo, type Plan, takesAsTheyAre, toolNamed } from "./plan.ts";
 
 type Output = { content: string; sources?: Source[] };
+type Attempted = Output | { objection: Objection; idempotencyKey: string };
 export type CallResult = Output & { id: string; votes: Vote[] };
 
 const UNKNOWN = "so it may or may not have taken effect. Do not call it again unless the user asks.";
 
-/** Asks for approval if the plan says so, then runs the stored arguments at most once. */
-export async function carryOut(turn: AgentTurn, plan: Plan, { isQuiet = false } = {}): Promise<CallResult> {
-  const { id, label, audience } = plan;
+/** Asks for approval if the plan says so, and again if the rule changes, then runs the stored arguments at most once. */
+export async function carryOut(turn: AgentTurn, plan: Plan, options: { isQuiet: boolean }): Promise<CallResult> {
+  const result = await attempt(turn, plan, options);
+  return "replanned" in result ? carryOut(turn, result.replanned, options) : result;
+}
+
+/** Returns a new plan in place of a result if today's rule asks for an approval that the call does not have. */
+export async function attempt(
+  turn: AgentTurn,
+  plan: Plan,
+  { isQuiet = false } = {},
+): Promise<CallResult | { replanned: Plan }> {
+  const { id, audience, again } = plan;
+  const label = again ? `${plan.label}, rule ${again.times + 1}` : plan.label;
   if ("refusal" in plan) return { id, votes: [], content: shortened(`Not run. ${plan.refusal}`) };
 
   const answer = audience && (await ask(turn, `approve ${label}`, approvalCard(plan, turn.requester), audience));
@@ -29,12 +41,22 @@ export async function carryOut(turn: AgentTurn, plan: Plan, { isQuiet = false } 
     return { id, votes, content };
   }
 
-  const work = ({ idempotencyKey }: { idempotencyKey: string }) => {
+  // The rule is checked inside the tool's step, so that no wait or restart can come between the two.
+  const work = async (step: { idempotencyKey: string }): Promise<Attempted> => {
+    const { idempotencyKey } = again ?? step;
+    const objection = await objectionTo(turn, plan, audience && { votes, audience });
+    if (objection) return { objection, idempotencyKey };
     const run = () => runTool(turn, plan, { votes, idempotencyKey });
     return isQuiet ? run() : turn.reply.preview.during(run, `Running ${plan.tool}…`);
   };
   try {
-    return { id, votes, ...(await turn.step(label, work, { idempotent: toolNamed(turn, plan.tool)?.idempotent })) };
+    const done = (await turn.step(label, work, { idempotent: toolNamed(turn, plan.tool)?.idempotent })) as Attempted;
+    if (!("objection" in done)) return { id, votes, ...done };
+    const { objection, idempotencyKey } = done;
+    if ("audience" in objection)
+      return { replanned: { ...plan, ...objection, again: { times: (again?.times ?? 0) + 1, idempotencyKey } } };
+    if (answer) await turn.thread.post(`${plan.tool} was approved, but did not run. ${objection.refusal}`);
+    return { id, votes, content: `Not run. ${objection.refusal}` };
   } catch (error) {
     if (error instanceof StepInterruptedError) return { id, votes, content: `The bot was interrupted, ${UNKNOWN}` };
     if (!(error instanceof StepFailedError)) throw error;

@@ -1,6 +1,7 @@
 import { Button, Context, Field, Fields, Header, Input, Text } from "../../cards/components.ts";
 import type { Content } from "../../cards/tree.ts";
 import type { PersonRef } from "../../people/person.ts";
+import { RULE_CHANGED } from "../question.ts";
 
 /** Characters that show as nothing, or that reorder the text around them. */
 const HIDDEN = /[\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u007f-\u009f]/gu;
@@ -38,8 +39,11 @@ export const Decision = ({ yes = "Approve", no = "Reject" }): Content => [
   </Button>,
 ];
 
-export const approvalCard = (call: { tool: string; description?: string; args: unknown }, requester: PersonRef) => [
+type Shown = { tool: string; description?: string; args: unknown; again?: unknown };
+
+export const approvalCard = (call: Shown, requester: PersonRef) => [
   <Header>{`Allow ${call.tool}?`}</Header>,
+  Boolean(call.again) && <Text color="attention">{RULE_CHANGED}</Text>,
   <Text>{call.description}</Text>,
   <Details of={call.args} />,
   <OnBehalfOf requester={requester} />,

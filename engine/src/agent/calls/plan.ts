@@ -4,17 +4,25 @@ import { asStored, type Json } from "../../support/json.ts";
 import { type AgentTurn, REPEATABLE } from "../context.ts";
 import { AGENT_LIMITS } from "../limits.ts";
 import type { Call } from "../outcome.ts";
-import { NobodyHereError, placed } from "../question.ts";
+import { type Consent, meets, NobodyHereError, placed } from "../question.ts";
 import { type Audience, checkApproval, type Tool } from "../tool.ts";
 import { parseJson } from "../transcript.ts";
 
 export type Arguments = Record<string, Json>;
 
 /** What is to become of a call. `args` are what the card shows and what runs; with a `refusal`, nothing does. */
-export type Plan = { id: string; label: string; tool: string; description?: string; audience?: Audience } & (
-  | { args: Arguments }
-  | { refusal: string }
-);
+export type Plan = {
+  id: string;
+  label: string;
+  tool: string;
+  description?: string;
+  audience?: Audience;
+  /** Set once a changed rule has sent the call back. It is still one call, so it keeps its first key. */
+  again?: { times: number; idempotencyKey: string };
+} & ({ args: Arguments } | { refusal: string });
+
+/** Why a call that was about to run may not: it needs this approval first, or cannot have one. */
+export type Objection = { audience: Audience; description: string } | { refusal: string };
 
 export const toolNamed = ({ options }: AgentTurn, name: string): Tool | undefined =>
   options.tools?.find((tool) => tool.name === name);
@@ -33,9 +41,7 @@ export async function planCalls(turn: AgentTurn, round: number, calls: Call[]): 
     try {
       return { ...about, ...(await judge(turn, call)) };
     } catch (err) {
-      if (err instanceof NobodyHereError) return { ...about, refusal: err.message };
-      turn.kernel.log.error({ err, run: turn.runId, tool: call.name }, "tool failed");
-      return { ...about, refusal: `The call could not be checked. Reference: ${turn.runId}` };
+      return { ...about, ...refusalFor(turn, call.name, err) };
     }
   };
   return (await turn.step(`plan ${round}`, () => Promise.all(calls.map(plan)), REPEATABLE)) as Plan[];
@@ -53,10 +59,40 @@ async function judge(turn: AgentTurn, call: Call) {
   const args = asStored(data) as Arguments;
   if (!(await takesAsTheyAre(tool, args))) throw new TypeError("Its `parameters` must accept their own output.");
 
-  const { requester } = turn;
+  const audience = await ruleOf(turn, tool, args);
+  return audience ? { args, description: tool.description, audience: placed(turn, audience) } : { args };
+}
+
+/** A deployment, or whatever an `approval` function reads, may have changed the rule since the call was planned. */
+export async function objectionTo(
+  turn: AgentTurn,
+  { tool: name, args, again }: Plan & { args: Arguments },
+  consent: Consent | undefined,
+): Promise<Objection | undefined> {
+  try {
+    const tool = toolNamed(turn, name);
+    // A tool that has gone or changed fails when it is run.
+    if (!tool || !(await takesAsTheyAre(tool, args))) return undefined;
+    const current = await ruleOf(turn, tool, args);
+    if (!current || (consent && meets(turn, consent, current))) return undefined;
+    if ((again?.times ?? 0) >= AGENT_LIMITS.ruleChanges) return { refusal: "Its approval rule keeps changing." };
+    return { audience: placed(turn, current), description: tool.description };
+  } catch (err) {
+    return refusalFor(turn, name, err);
+  }
+}
+
+/** Undefined if the call needs no approval. */
+async function ruleOf({ requester }: AgentTurn, tool: Tool, args: Arguments): Promise<Audience | undefined> {
   const approval =
     typeof tool.approval === "function" ? await tool.approval(structuredClone(args), { requester }) : tool.approval;
   checkApproval(tool.name, approval);
-  if (approval === "never") return { args };
-  return { args, description: tool.description, audience: placed(turn, approval === "always" ? {} : approval) };
+  if (approval === "never") return undefined;
+  return approval === "always" ? {} : approval;
+}
+
+function refusalFor({ kernel, runId }: AgentTurn, tool: string, err: unknown) {
+  if (err instanceof NobodyHereError) return { refusal: err.message };
+  kernel.log.error({ err, run: runId, tool }, "tool failed");
+  return { refusal: `The call could not be checked. Reference: ${runId}` };
 }

@@ -1,12 +1,14 @@
+import { randomUUID } from "node:crypto";
 import { type Event, EventType, type Message } from "@ag-ui/core";
 import jsonPatch, { type Operation } from "fast-json-patch";
 import * as z from "zod";
 import type { AgentTurn } from "../context.ts";
-import { legacyPause } from "../interrupts/resume.ts";
+import { legacyPauses } from "../interrupts/resume.ts";
 import { AGENT_LIMITS } from "../limits.ts";
-import type { Pause } from "../outcome.ts";
+import type { Call, Pause } from "../outcome.ts";
 import { citable } from "../reply/message.ts";
 import type { Source } from "../tool.ts";
+import { withCallRenamed } from "../transcript.ts";
 
 // An agent in Python sends null for what is missing.
 const optionalText = z.string().optional().catch(undefined);
@@ -24,13 +26,15 @@ export class Listener {
   /** What the user is to read. */
   text = "";
   sources: Source[] = [];
-  pauses: Pause[] = [];
   ending: "finished" | Error | undefined;
   hasBegun = false;
   #length = 0;
   #parts = 0;
   readonly #contents = new Map<string, string>();
   readonly #arguments = new Map<string, string>();
+  readonly #callNames = new Map<string, string>();
+  readonly #legacyInterrupts: Array<{ value?: unknown; rawEvent?: unknown }> = [];
+  #interrupts: Pause[] | undefined;
   readonly #asides = new Set<string>();
   #writing: string | undefined;
 
@@ -38,6 +42,17 @@ export class Listener {
     private readonly turn: AgentTurn,
     public state: unknown,
   ) {}
+
+  get pauses(): Pause[] {
+    return this.#interrupts ?? legacyPauses(this.#legacyInterrupts);
+  }
+
+  /** The calls whose arguments came in this run. */
+  get streamed(): Call[] {
+    return [...this.#callNames]
+      .map(([id, name]) => ({ id, name, arguments: this.#arguments.get(id) ?? "" }))
+      .filter((call) => call.arguments);
+  }
 
   get isTooLong(): boolean {
     return this.#length > AGENT_LIMITS.output || this.#parts > AGENT_LIMITS.parts;
@@ -76,7 +91,10 @@ export class Listener {
           reply.preview.progress(`Running ${event.toolCallName}…`);
         break;
       case EventType.CUSTOM:
-        if (event.name === "on_interrupt" && this.pauses.length === 0) this.pauses = [legacyPause(event.value)];
+        if (event.name === "on_interrupt") {
+          this.#legacyInterrupts.push(event);
+          this.#parts++;
+        }
         if (event.name === "citations") this.sources = citations.safeParse(event.value).data?.map(citable) ?? [];
         break;
       case EventType.RUN_ERROR:
@@ -85,10 +103,22 @@ export class Listener {
       case EventType.RUN_FINISHED:
         this.ending = event.outcome?.type === "cancelled" ? new Error("The agent cancelled its run.") : "finished";
         if (event.outcome?.type === "interrupt")
-          this.pauses = event.outcome.interrupts.map((one) => ({ interrupt: one }));
+          this.#interrupts = event.outcome.interrupts.map((one) => ({ interrupt: one }));
         break;
     }
     return false;
+  }
+
+  /**
+   * Returns the messages with the call's id free, if one of the agent's own tools has used it before. For the bot's
+   * tools, a used id stays a replay, which does not run.
+   */
+  beginCall(id: string, name: string, messages: readonly Message[]): Message[] | undefined {
+    this.#callNames.set(id, name);
+    if (this.turn.options.tools?.some((tool) => tool.name === name)) return undefined;
+    const newId = randomUUID();
+    this.#arguments.set(newId, this.#arguments.get(id) ?? "").delete(id);
+    return withCallRenamed(messages, id, newId);
   }
 
   /** The client's messages with the fragments put back, except where a snapshot has given the whole. */

@@ -5,14 +5,14 @@ import type { AgentTurn } from "../context.ts";
 import { type Resumed, resumeInput } from "../interrupts/resume.ts";
 import { AGENT_LIMITS } from "../limits.ts";
 import type { Memory } from "../memory.ts";
-import type { Pause } from "../outcome.ts";
+import type { Call, Pause } from "../outcome.ts";
 import type { Source } from "../tool.ts";
 import { withIdFreed } from "../transcript.ts";
 import { contextOf, declared } from "./input.ts";
 import { Listener } from "./listener.ts";
 
 type Said = { text: string; sources: Source[] };
-export type Finished = Said & { messages: Message[]; state: unknown; pauses: Pause[] };
+export type Finished = Said & { messages: Message[]; state: unknown; pauses: Pause[]; streamed: Call[] };
 /** A `failure` is fit to show. What lay behind it is in the log. `mayGoOn` says that only our side has ended. */
 export type Run = Finished | (Said & { failure: string; mayGoOn?: boolean });
 
@@ -31,8 +31,8 @@ export async function runAgent(turn: AgentTurn, memory: Memory, answers?: Resume
   const end = await follow(turn, await connect(settings, memory), listener, settings.timeoutMs, answers);
   kernel.worker.stopped.throwIfAborted();
 
-  const { text, sources, pauses, state } = listener;
-  if (!("err" in end)) return { text, sources, pauses, messages: listener.completed(end.messages), state };
+  const { text, sources, pauses, streamed, state } = listener;
+  if (!("err" in end)) return { text, sources, pauses, streamed, messages: listener.completed(end.messages), state };
   if (!reply.preview.stopped.aborted) kernel.log.error({ err: end.err, run: runId }, "agent failed");
   const plainly = listener.hasBegun ? "The agent could not finish its answer." : "I could not reach the agent.";
   const mayGoOn = !listener.ending && (listener.hasBegun || end.reason !== undefined);
@@ -77,7 +77,10 @@ function follow(turn: AgentTurn, agent: HttpAgent, listener: Listener, timeoutMs
         return { stopPropagation };
       },
       onTextMessageStartEvent: ({ event, messages }) => ({ messages: withIdFreed(messages, event.messageId) }),
-      onToolCallStartEvent: ({ event, messages }) => ({ messages: withIdFreed(messages, event.parentMessageId) }),
+      onToolCallStartEvent({ event, messages }) {
+        const renamed = listener.beginCall(event.toolCallId, event.toolCallName, messages);
+        return { messages: withIdFreed(renamed ?? messages, event.parentMessageId) ?? renamed };
+      },
       onRunFailed({ error }) {
         end({ err: error });
         // Otherwise the client prints the error outside the log.

@@ -5,44 +5,72 @@ import { millisecondsOf } from "../../support/time.ts";
 import { Decision, Details, OnBehalfOf } from "../calls/card.tsx";
 import { type AgentTurn, REPEATABLE } from "../context.ts";
 import { AGENT_LIMITS } from "../limits.ts";
-import type { Pause } from "../outcome.ts";
-import { ask, placed } from "../question.ts";
+import type { Outdated, Pause } from "../outcome.ts";
+import { ask, meets, placed, RULE_CHANGED } from "../question.ts";
 import { type Audience, checkApproval } from "../tool.ts";
-import { parseJson } from "../transcript.ts";
-import { type Form, formOf } from "./form.ts";
+import { readingOf } from "./reading.ts";
 import type { Resumed } from "./resume.ts";
-import type { Schema } from "./schema.ts";
 
 const MOST_TRIES = 5;
-const CONFIRMATION: Schema = {
-  type: "object",
-  properties: { approved: { type: "boolean" }, comment: { type: "string", title: "Comment", description: "Optional" } },
-};
 
 /** Asks all of a run's interrupts at once, and returns an answer for every one. */
 export async function answerPauses(turn: AgentTurn, round: number, pauses: Pause[]) {
   if (pauses.length === 0) return undefined;
-  const plan = () =>
-    Promise.all(pauses.slice(0, AGENT_LIMITS.calls).map(({ interrupt }) => audienceOf(turn, interrupt)));
+  const plan = () => Promise.all(pauses.slice(0, AGENT_LIMITS.calls).map((pause) => audienceOf(turn, pause)));
   const audiences = (await turn.step(`plan interrupts ${round}`, plan, REPEATABLE)) as Array<Audience | null>;
   const answers = await Promise.all(
-    pauses.map((pause, index) => {
-      const audience = audiences[index];
-      return audience ? answerPause(turn, `interrupt ${round + 1}.${index + 1}`, pause, audience) : { speakers: [] };
-    }),
+    pauses.map((pause, index) => answerPause(turn, nameOf(round, index), pause, audiences[index])),
   );
-  const resume: Resumed[] = pauses.map((pause, index) => ({ ...answers[index], ...pause }));
-  return { resume, speakers: answers.flatMap(({ speakers }): PersonRef[] => speakers) };
+  return gathered(answers);
 }
 
-/** Null for an interrupt that is not asked, and so is cancelled. */
-async function audienceOf(turn: AgentTurn, interrupt: Interrupt): Promise<Audience | null> {
-  const { options, kernel, thread, runId } = turn;
+/** The answers that agree, but whose votes do not meet what `whoAnswers` says now. */
+export async function outdatedAmong(turn: AgentTurn, answers: Resumed[]): Promise<Outdated[]> {
+  const check = async (answer: Resumed, index: number) => {
+    const { consent, interrupt } = answer;
+    if (!consent) return [];
+    const isMet = await ruleOf(turn, interrupt)
+      .then((current) => meets(turn, consent, current))
+      .catch(() => false);
+    return isMet ? [] : [{ index, audience: await audienceOf(turn, answer) }];
+  };
+  return (await Promise.all(answers.map(check))).flat();
+}
+
+/** Asks for the outdated answers again, and keeps the others. */
+export async function answerAgain(turn: AgentTurn, round: number, earlier: Resumed[], outdated: Outdated[]) {
+  const answers = await Promise.all(
+    earlier.map(({ payload, consent, ...pause }, index) => {
+      const again = outdated.find((one) => one.index === index);
+      if (again) return answerPause(turn, nameOf(round, index), pause, again.audience, RULE_CHANGED);
+      return { ...pause, payload, consent, speakers: [] };
+    }),
+  );
+  return gathered(answers);
+}
+
+type Answered = Resumed & { speakers: PersonRef[] };
+
+const nameOf = (round: number, index: number) => `interrupt ${round + 1}.${index + 1}`;
+
+const gathered = (answers: Answered[]) => ({
+  resume: answers.map(({ speakers: _, ...answer }): Resumed => answer),
+  speakers: answers.flatMap(({ speakers }) => speakers),
+});
+
+async function ruleOf({ options }: AgentTurn, interrupt: Interrupt): Promise<Audience> {
+  const chosen = options.whoAnswers ? await options.whoAnswers(interrupt) : {};
+  checkApproval("whoAnswers", chosen);
+  return chosen;
+}
+
+/** Null for an interrupt that is not asked, and so is refused. */
+async function audienceOf(turn: AgentTurn, pause: Pause): Promise<Audience | null> {
+  const { kernel, thread, runId } = turn;
+  const { interrupt } = pause;
   try {
-    formFor(interrupt);
-    const chosen = options.whoAnswers ? await options.whoAnswers(interrupt) : {};
-    checkApproval("whoAnswers", chosen);
-    const audience = placed(turn, chosen);
+    readingOf(pause);
+    const audience = placed(turn, await ruleOf(turn, interrupt));
     const secondsLeft = Math.floor((Date.parse(interrupt.expiresAt ?? "") - kernel.now()) / 1000);
     if (secondsLeft < 1) return null;
     const endsSooner = secondsLeft * 1000 < millisecondsOf(audience.expiresIn ?? "7d");
@@ -54,33 +82,36 @@ async function audienceOf(turn: AgentTurn, interrupt: Interrupt): Promise<Audien
   }
 }
 
-const formFor = ({ responseSchema, reason }: Interrupt): Form =>
-  formOf(responseSchema ?? (reason === "input_required" ? { type: "string" } : CONFIRMATION));
-
-async function answerPause(turn: AgentTurn, name: string, { interrupt, call, isLegacy }: Pause, audience: Audience) {
-  const form = formFor(interrupt);
-  const details = call ? (parseJson(call.arguments) ?? call.arguments) : isLegacy && interrupt.metadata;
-  let problem: string | undefined;
+async function answerPause(
+  turn: AgentTurn,
+  name: string,
+  pause: Pause,
+  audience: Audience | null | undefined,
+  notice?: string,
+): Promise<Answered> {
+  if (!audience) return { ...pause, speakers: [] };
+  const { tool, message, details, form } = readingOf(pause);
   for (let attempt = 1; attempt <= MOST_TRIES; attempt++) {
     const card = [
-      <Header>{call ? `Allow ${call.name}?` : "The agent has a question"}</Header>,
-      problem && <Text color="attention">{`That answer was not sent.\n${problem}`}</Text>,
-      <Text>{interrupt.message}</Text>,
-      Boolean(details) && <Details of={details} />,
+      <Header>{tool ? `Allow ${tool}?` : "The agent has a question"}</Header>,
+      notice && <Text color="attention">{notice}</Text>,
+      <Text>{message}</Text>,
+      details.map((one) => <Details of={one} />),
       <OnBehalfOf requester={turn.requester} />,
       form.controls,
       form.hasDecision ? <Decision /> : <Decision yes="Submit" no="Decline" />,
     ];
     const answer = await ask(turn, `${name}, try ${attempt}`, card, audience);
     if (answer.status !== "answered") break;
-    const agrees = answer.value === "yes";
-    const speakers = answer.votes.map(({ by }) => by);
-    if (!agrees && !form.hasDecision) return { speakers };
-    const payload = form.payloadOf(agrees, answer.fields);
-    problem = agrees ? form.problemWith(payload) : undefined;
-    if (!problem) return { payload, speakers };
+    const { votes, fields } = answer;
+    const speakers = votes.map(({ by }) => by);
+    if (answer.value !== "yes") return { ...pause, payload: form.payloadOf(false, fields), speakers };
+    const payload = form.payloadOf(true, fields);
+    const problem = form.problemWith(payload);
+    if (!problem) return { ...pause, payload, consent: { votes, audience }, speakers };
+    notice = `That answer was not sent.\n${problem}`;
   }
-  return { speakers: [] };
+  return { ...pause, speakers: [] };
 }
 
 export async function wantsAnotherTry(turn: AgentTurn, round: number): Promise<boolean> {

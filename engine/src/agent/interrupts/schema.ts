@@ -39,3 +39,6 @@ export function plain(schema: Schema, root: Schema): Schema {
   const constants = choices?.every((choice) => "const" in choice) ? choices.map((choice) => choice.const) : undefined;
   return { ...merged, type: types.length === 1 ? types[0] : undefined, enum: merged.enum ?? constants };
 }
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);

@@ -11,6 +11,7 @@ import { paired, recentTurns, storable, toolMessage } from "../transcript.ts";
 import type { RoundRequest } from "./round.ts";
 
 const NO_RESULT = "No result was recorded for this call.";
+const NOT_APPROVED = "Not run: it was not approved.";
 
 /**
  * Adds a round's news to the memory and takes the round over from any earlier attempt. `said` starts a new turn.
@@ -55,7 +56,8 @@ export function afterRun({ kernel, runId }: AgentTurn, memory: Memory, request: 
     const resumed = request.resume?.find(({ call }) => call?.id === id);
     const entry = resumed && entryOf(resumed, kernel.now());
     const isAskedAgain = run.pauses.some(({ interrupt }) => interrupt.toolCallId === id);
-    return entry && !isAskedAgain ? JSON.stringify(entry.payload ?? { status: entry.status }) : undefined;
+    if (!entry || isAskedAgain) return undefined;
+    return entry.payload === false ? NOT_APPROVED : JSON.stringify(entry.payload ?? { status: entry.status });
   };
   const all = paired(run.messages.filter(({ role }) => role !== "activity").map(storable), answerTo);
   const start = Math.max(

@@ -7,6 +7,7 @@ import type { Transaction } from "../../store/index.ts";
 import { type Run, runAgent } from "../client/run.ts";
 import type { AgentTurn } from "../context.ts";
 import { messageFrom } from "../intake/files.ts";
+import { outdatedAmong } from "../interrupts/ask.tsx";
 import type { Resumed } from "../interrupts/resume.ts";
 import { type Memory, memories } from "../memory.ts";
 import { endedAs, type Outcome, outcomeOf, unstreamedText } from "../outcome.ts";
@@ -43,6 +44,10 @@ export async function runRound(
     await reply.finish([textMessage("The agent's memory of this conversation was erased, so it cannot go on.")]);
     return endedAs("stopped");
   }
+  // Checked in the step that sends the answers, so that no wait can come between the two. A repeat sends nothing.
+  const outdated = request.resume && !begun.isRepeat ? await outdatedAmong(turn, request.resume) : [];
+  if (outdated.length > 0) return { calls: [], pauses: [], outdated };
+
   let { memory } = begun;
   const save = async (tx: Transaction, next: Memory) => {
     const isOurs = (await memories.lock(tx, thread.conversation))?.round.attempt === next.round.attempt;
