@@ -68,8 +68,8 @@ test("none of the agent's libraries is loaded at start-up", () => {
   };
   const loaded = sourcesOf(join(project, "dist/main.js"));
 
-  expect(loaded).toContainEqual(expect.stringContaining("kit/agent/tool.ts"));
-  expect(loaded.filter((path) => /@ag-ui|\/openai\/|rxjs|remend|kit\/agent\/turn/.test(path))).toEqual([]);
+  expect(loaded).toContainEqual(expect.stringContaining("/agent/tool."));
+  expect(loaded.filter((path) => /@ag-ui|\/openai\/|rxjs|remend|\/agent\/(turn|queue)/.test(path))).toEqual([]);
 });
 
 describe.each(Object.keys(AGENTS))("with %s", (agent) => {

@@ -1,18 +1,32 @@
 import type { Interrupt } from "@ag-ui/core";
 import * as z from "zod";
 import type { Bot, ReceivedMessage } from "../bot/bot.ts";
+import { internalsOf } from "../bot/internals.ts";
 import type { Content } from "../cards/tree.ts";
 import { defineFlow } from "../flows/define.ts";
 import { defineAction, type Handler } from "../messaging/handlers.ts";
-import { agentSettingsOf } from "../settings/agent.ts";
-import { CANCEL_ACTION, RESET_FLOW, TURN_FLOW, turnInput } from "./names.ts";
+import { CANCEL_ACTION, RESET_FLOW, TURN_FLOW, turnInput } from "./context.ts";
 import type { Audience, Tool } from "./tool.ts";
 
+/**
+ * What `addAgent` takes.
+ *
+ * @example
+ * const options: AgentOptions = {
+ *   instructions: "You help the finance team.",
+ *   tools: [refund],
+ *   whoAnswers: () => ({ approvers: [finance] }),
+ *   withoutAgent: "No agent is set up yet.",
+ * };
+ */
 export type AgentOptions = {
   /** The built-in agent's system prompt. A remote agent gets it as context. */
   instructions?: string;
   tools?: readonly Tool[];
-  /** Who answers a remote agent's interrupt. The person whose message led to it, by default. */
+  /**
+   * Who answers a remote agent's interrupt. The person whose message led to it, by default. It is called again just
+   * before an approval is sent.
+   */
   whoAnswers?: (interrupt: Interrupt) => Audience | Promise<Audience>;
   /** Posted in place of an answer while no agent is configured. */
   withoutAgent: Content;
@@ -25,25 +39,35 @@ type Agent = {
   readonly reset: Handler;
 };
 
-/** Gives a bot the agent that its settings name. The agent's code is loaded when it is first needed. */
+/**
+ * Gives a bot the agent that its settings name, and returns the handlers that lead to it. Call it once for a bot. For
+ * work whose steps you know beforehand, write a flow instead.
+ *
+ * @example
+ * const agent = addAgent(bot, { tools: [refund], withoutAgent: "No agent is set up yet." });
+ * bot.onCommand("reset", agent.reset);
+ * bot.onMessage(agent.answer);
+ */
 export function addAgent(bot: Bot, options: AgentOptions): Agent {
   const names = (options.tools ?? []).map(({ name }) => name);
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
   if (repeated) throw new Error(`Two tools are named "${repeated}". Rename one.`);
 
-  const load = () => import("./loaded.ts");
+  // A bot that never uses its agent never loads these.
+  const queue = () => import("./queue.tsx");
+  const turns = () => import("./turn.ts");
   bot.register({
     flows: [
-      defineFlow(TURN_FLOW, turnInput, async (flow) => (await load()).takeTurn(flow, options)),
-      defineFlow(RESET_FLOW, z.undefined(), async (flow) => (await load()).forgetConversation(flow)),
+      defineFlow(TURN_FLOW, turnInput, async (flow) => (await turns()).takeTurn(flow, options)),
+      defineFlow(RESET_FLOW, z.undefined(), async (flow) => (await turns()).forgetConversation(flow)),
     ],
-    actions: [defineAction(CANCEL_ACTION, z.array(z.string()), async (click) => (await load()).cancelQuestion(click))],
+    actions: [defineAction(CANCEL_ACTION, z.array(z.string()), async (click) => (await queue()).cancelRequests(click))],
   });
   return {
     answer: async (turn) =>
-      agentSettingsOf(turn.thread.scope.kernel.env)
-        ? (await load()).acceptMessage(turn)
+      internalsOf(turn.thread).agentSettings
+        ? (await queue()).acceptMessage(turn)
         : turn.thread.post(options.withoutAgent),
-    reset: async (turn) => (await load()).acceptReset(turn),
+    reset: async (turn) => (await queue()).acceptReset(turn),
   };
 }

@@ -1,22 +1,42 @@
 import * as z from "zod";
-import type { ChoiceOptions } from "../approvals/question.ts";
+import { type ChoiceOptions, millisecondsOf } from "../bot/internals.ts";
 import type { Thread } from "../messaging/thread.ts";
 import type { PersonRef } from "../people/person.ts";
 import type { Vote } from "../store/documents.ts";
-import { type Duration, millisecondsOf } from "../support/time.ts";
+import type { Duration } from "../support/time.ts";
 
-/** Who answers one of the agent's questions, as for `awaitChoice`. */
+/**
+ * Who answers one of the agent's requests, as for `awaitChoice`, and where they are asked.
+ *
+ * @example
+ * const audience: Audience = { approvers: [ana, ben], needed: 2, askIn: financeChannelId };
+ */
 export type Audience = Pick<ChoiceOptions, "approvers" | "needed" | "expiresIn" | "remindEvery"> & {
   /** Where the card goes: someone's personal chat, or a chat or channel by its id. This conversation by default. */
   askIn?: PersonRef | string;
 };
 
-/** `"always"` asks the person whose message led to the call. */
+/**
+ * Who must approve a tool's call. `"always"` asks the person whose message led to it.
+ *
+ * @example
+ * const approval: Approval = { approvers: [finance], expiresIn: "4h" };
+ */
 export type Approval = "never" | "always" | Audience;
 
 /** Something that the answer may cite. */
 export type Source = { title: string; url?: string; abstract?: string };
 
+/**
+ * What a tool's `run` gets beside its arguments.
+ *
+ * @example
+ * async function run({ query }: { query: string }, { cite, signal }: ToolContext) {
+ *   const page = await wiki.search(query, { signal });
+ *   cite({ title: page.title, url: page.url });
+ *   return page.text;
+ * }
+ */
 export type ToolContext = {
   /** The conversation, to post a table, a chart or a card. */
   readonly thread: Thread;
@@ -32,13 +52,19 @@ export type ToolContext = {
   cite(source: Source): void;
 };
 
+/**
+ * Something that the agent may do. Make one with `defineTool`, which checks it.
+ *
+ * @example
+ * export const tools: Tool[] = [refund, listOrders];
+ */
 export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   /** Up to 64 letters, digits, `_` and `-`. */
   readonly name: string;
   /** Tells the model when to call it. The approval card shows it too. */
   readonly description: string;
   readonly parameters: Schema;
-  /** Enforced by the kit, whatever the model says. A function is asked again just before the call runs. */
+  /** Enforced by the bot, whatever the model says. A function is asked again just before the call runs. */
   readonly approval: Approval | ApprovalBy<z.output<Schema>>;
   /** As for `step`: only an idempotent tool is run again after a crash. */
   readonly idempotent?: boolean;
@@ -53,7 +79,19 @@ type ApprovalBy<Args> = {
   decide(args: Args, context: { requester: PersonRef }): Approval | Promise<Approval>;
 }["decide"];
 
-/** Something that the agent may do. List it in src/tools/index.ts. */
+/**
+ * Defines a tool, which the agent cannot run without the approval that it declares. List it in src/tools/index.ts.
+ * Throws if its name, rule or parameters could not work. `run` cannot wait for a person: start a flow for that.
+ *
+ * @example
+ * export const refund = defineTool({
+ *   name: "refund",
+ *   description: "Refunds an order.",
+ *   parameters: z.object({ order: z.string(), amount: z.number().positive() }),
+ *   approval: ({ amount }) => (amount > 500 ? { approvers: [finance] } : "always"),
+ *   run: ({ order, amount }, { idempotencyKey }) => payments.refund(order, amount, idempotencyKey),
+ * });
+ */
 export function defineTool<Schema extends z.ZodObject>(tool: Tool<Schema>): Tool<Schema> {
   const { name, approval, parameters, timeout } = tool;
   if (!/^[\w-]{1,64}$/.test(name)) throw new Error(`Name the tool "${name}" with up to 64 letters, digits, _ and -.`);

@@ -1,45 +1,42 @@
-import { identify } from "../approvals/rule.ts";
-import { textMessage } from "../cards/renderer.ts";
+// The agent's flows. A turn is made of rounds (round.ts), between which calls run and interrupts are answered.
+import { internalsOf, textMessage } from "../bot/internals.ts";
 import type { FlowContext } from "../flows/define.ts";
-import { persist } from "../kernel/kernel.ts";
-import { attempt, carryOut, reportOn } from "./calls/call.ts";
-import { planCalls } from "./calls/plan.ts";
-import { type AgentTurn, REPEATABLE } from "./context.ts";
+import { attempt, carryOut, planCalls, reportOn } from "./calls.tsx";
+import { AGENT_LIMITS, type AgentTurn, REPEATABLE, type TurnInput } from "./context.ts";
+import { discardFiles } from "./files.ts";
 import type { AgentOptions } from "./index.ts";
-import { discardFiles } from "./intake/files.ts";
-import { answerAgain, answerPauses, wantsAnotherTry } from "./interrupts/ask.tsx";
-import { AGENT_LIMITS } from "./limits.ts";
-import type { TurnInput } from "./names.ts";
-import type { Outcome } from "./outcome.ts";
-import { Reply } from "./reply/reply.ts";
-import { type RoundRequest, runRound } from "./round/round.ts";
+import { answerAgain, answerInterrupts, wantsAnotherTry } from "./interrupts.tsx";
+import { Reply } from "./reply.ts";
+import { memories, type RoundNews, runRound } from "./round.ts";
+import type { Outcome } from "./transcript.ts";
 
 /** The flow behind one message: run the agent, do what it asks for, and run it again until it asks for nothing. */
 export async function takeTurn(flow: FlowContext<TurnInput>, options: AgentOptions): Promise<void> {
-  const { thread, step, runId, input } = flow;
-  const { kernel } = thread.scope;
-  const reply = new Reply(kernel, thread.conversation, runId);
-  const turn: AgentTurn = { ...flow, requester: identify(flow.requester ?? { id: "" }), kernel, options, reply };
+  const { thread, step, runId, input, requester } = flow;
+  if (!requester) throw new TypeError("The agent answers only a person's message.");
+  const engine = internalsOf(thread);
+  const reply = new Reply(engine, runId);
+  const turn: AgentTurn = { ...flow, requester, engine, options, reply };
   try {
     await converse(turn);
   } finally {
     if (input.files.length > 0)
-      await step("discard files", () => persist(kernel, (tx) => discardFiles(tx, input.files)), REPEATABLE);
+      await step("discard files", () => engine.transaction((tx) => discardFiles(tx, input.files)), REPEATABLE);
   }
 }
 
 async function converse(turn: AgentTurn): Promise<void> {
-  let request: RoundRequest | undefined = { results: [], speakers: [turn.requester], sources: [] };
-  for (let round = 0, unattended = 1; request; round++, unattended++) {
-    const asked: RoundRequest = request;
-    const run = ({ idempotencyKey }: { idempotencyKey: string }) => runRound(turn, asked, idempotencyKey, round === 0);
+  let news: RoundNews | undefined = { results: [], speakers: [turn.requester], sources: [] };
+  for (let round = 0, unattended = 1; news; round++, unattended++) {
+    const sent: RoundNews = news;
+    const run = ({ idempotencyKey }: { idempotencyKey: string }) => runRound(turn, sent, idempotencyKey, round === 0);
     const outcome = (await turn.step(`run ${round}`, run, REPEATABLE)) as Outcome;
 
-    if (outcome.outdated && asked.resume) {
-      const { resume, speakers } = await answerAgain(turn, round, asked.resume, outcome.outdated);
-      request = { ...asked, resume, speakers };
+    if (outcome.outdated && sent.resume) {
+      const { resume, speakers } = await answerAgain(turn, round, sent.resume, outcome.outdated);
+      news = { ...sent, resume, speakers };
       if (speakers.length > 0) unattended = 0;
-    } else if (outcome.end === "failed" && asked.resume) {
+    } else if (outcome.end === "failed" && sent.resume) {
       // Someone's decision may not have arrived. It is neither dropped nor sent twice without their word.
       if (!(await wantsAnotherTry(turn, round))) return;
       unattended = 0;
@@ -50,29 +47,35 @@ async function converse(turn: AgentTurn): Promise<void> {
       await turn.step("give up", () => turn.reply.finish([textMessage(notice)]), REPEATABLE);
       return;
     } else {
-      request = await act(turn, round, outcome, asked);
-      if (request && request.speakers.length > 0) unattended = 0;
+      news = await act(turn, round, outcome, sent);
+      if (news && news.speakers.length > 0) unattended = 0;
     }
   }
 }
 
 /** Returns what the next run is to be told, or undefined if the user has pressed Stop. */
-async function act(turn: AgentTurn, round: number, outcome: Outcome, earlier: RoundRequest) {
+async function act(turn: AgentTurn, round: number, outcome: Outcome, earlier: RoundNews) {
   const plans = await planCalls(turn, round, outcome.calls);
   const tried = await Promise.all(plans.filter((plan) => !plan.audience).map((plan) => attempt(turn, plan)));
   const results = tried.flatMap((one) => ("replanned" in one ? [] : one));
   const replanned = tried.flatMap((one) => ("replanned" in one ? one.replanned : []));
   const gated = [...plans.filter((plan) => plan.audience), ...replanned];
 
-  const questions = gated.length + outcome.pauses.length;
-  if (questions === 0) return reportOn(results, earlier.sources);
+  const requests = gated.length + outcome.pauses.length;
+  if (requests === 0) return reportOn(results, earlier.sources);
   const { isStopped } = await turn.step(`pause ${round}`, () => turn.reply.pause(), REPEATABLE);
   if (isStopped) return undefined;
   const [decided, answered] = await Promise.all([
-    // Another question may still be open while an approved tool runs, and then nothing may look busy.
-    Promise.all(gated.map((plan) => carryOut(turn, plan, { isQuiet: questions > 1 }))),
-    answerPauses(turn, round, outcome.pauses),
+    // Another request may still be open while an approved tool runs, and then nothing may look busy.
+    Promise.all(gated.map((plan) => carryOut(turn, plan, { isQuiet: requests > 1 }))),
+    answerInterrupts(turn, round, outcome.pauses),
   ]);
   const report = reportOn([...results, ...decided], earlier.sources);
   return { ...report, resume: answered?.resume, speakers: [...report.speakers, ...(answered?.speakers ?? [])] };
+}
+
+export async function forgetConversation({ thread, step, requester }: FlowContext<undefined>): Promise<void> {
+  await step("forget", () => internalsOf(thread).transaction((tx) => memories.write(tx, undefined)), REPEATABLE);
+  const askedBy = thread.conversation.type === "personal" ? "" : `, as ${requester?.name || "someone"} asked`;
+  await thread.post(`The agent has forgotten this conversation${askedBy}.`);
 }

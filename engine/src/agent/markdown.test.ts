@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { closeMarkup, settledPart } from "./reply/markup.ts";
-import { answerMessages, safeMarkdown } from "./reply/message.ts";
+import { answerMessages, closeMarkup, safeMarkdown, settledPart } from "./markdown.ts";
 
 test.each([
   ["Hello", "Hello"],
@@ -60,7 +59,7 @@ test("whatever a stream has shown, the final message begins with it", () => {
   const piece = fc.constantFrom(...marks, "word", "1.", "😀", "<img", "javascript:x", "https://example.com");
   const property = fc.property(fc.array(piece, { maxLength: 14 }), (pieces) => {
     const text = pieces.join("");
-    const whole = answerMessages({ channel: "msteams" }, text, [])[0]?.text ?? "";
+    const whole = answerMessages({ feedback: true }, text, [])[0]?.text ?? "";
     for (let end = 0; end <= text.length; end++) {
       const shown = safeMarkdown(settledPart(text.slice(0, end)));
       expect(whole.slice(0, shown.length)).toBe(shown);

@@ -1,25 +1,23 @@
+// Asks people to answer a remote agent's interrupts. frameworks.ts says what each one means.
 import type { Interrupt } from "@ag-ui/core";
-import { Header, Text } from "../../cards/components.ts";
-import type { PersonRef } from "../../people/person.ts";
-import { millisecondsOf } from "../../support/time.ts";
-import { Decision, Details, OnBehalfOf } from "../calls/card.tsx";
-import { type AgentTurn, REPEATABLE } from "../context.ts";
-import { AGENT_LIMITS } from "../limits.ts";
-import type { Outdated, Pause } from "../outcome.ts";
-import { ask, meets, placed, RULE_CHANGED } from "../question.ts";
-import { type Audience, checkApproval } from "../tool.ts";
-import { readingOf } from "./reading.ts";
-import type { Resumed } from "./resume.ts";
+import { millisecondsOf } from "../bot/internals.ts";
+import { Header, Text } from "../cards/components.ts";
+import type { PersonRef } from "../people/person.ts";
+import { AGENT_LIMITS, type AgentTurn, REPEATABLE } from "./context.ts";
+import { type Resumed, readingOf } from "./frameworks.ts";
+import { ask, Decision, Details, meetsRule, OnBehalfOf, RULE_CHANGED, resolveAudience } from "./requests.tsx";
+import { type Audience, checkApproval } from "./tool.ts";
+import type { Outdated, Pause } from "./transcript.ts";
 
 const MOST_TRIES = 5;
 
 /** Asks all of a run's interrupts at once, and returns an answer for every one. */
-export async function answerPauses(turn: AgentTurn, round: number, pauses: Pause[]) {
+export async function answerInterrupts(turn: AgentTurn, round: number, pauses: Pause[]) {
   if (pauses.length === 0) return undefined;
   const plan = () => Promise.all(pauses.slice(0, AGENT_LIMITS.calls).map((pause) => audienceOf(turn, pause)));
   const audiences = (await turn.step(`plan interrupts ${round}`, plan, REPEATABLE)) as Array<Audience | null>;
   const answers = await Promise.all(
-    pauses.map((pause, index) => answerPause(turn, nameOf(round, index), pause, audiences[index])),
+    pauses.map((pause, index) => answerInterrupt(turn, nameOf(round, index), pause, audiences[index])),
   );
   return gathered(answers);
 }
@@ -30,7 +28,7 @@ export async function outdatedAmong(turn: AgentTurn, answers: Resumed[]): Promis
     const { consent, interrupt } = answer;
     if (!consent) return [];
     const isMet = await ruleOf(turn, interrupt)
-      .then((current) => meets(turn, consent, current))
+      .then((current) => meetsRule(turn, consent, current))
       .catch(() => false);
     return isMet ? [] : [{ index, audience: await audienceOf(turn, answer) }];
   };
@@ -42,7 +40,7 @@ export async function answerAgain(turn: AgentTurn, round: number, earlier: Resum
   const answers = await Promise.all(
     earlier.map(({ payload, consent, ...pause }, index) => {
       const again = outdated.find((one) => one.index === index);
-      if (again) return answerPause(turn, nameOf(round, index), pause, again.audience, RULE_CHANGED);
+      if (again) return answerInterrupt(turn, nameOf(round, index), pause, again.audience, RULE_CHANGED);
       return { ...pause, payload, consent, speakers: [] };
     }),
   );
@@ -66,23 +64,23 @@ async function ruleOf({ options }: AgentTurn, interrupt: Interrupt): Promise<Aud
 
 /** Null for an interrupt that is not asked, and so is refused. */
 async function audienceOf(turn: AgentTurn, pause: Pause): Promise<Audience | null> {
-  const { kernel, thread, runId } = turn;
+  const { engine, thread, runId } = turn;
   const { interrupt } = pause;
   try {
     readingOf(pause);
-    const audience = placed(turn, await ruleOf(turn, interrupt));
-    const secondsLeft = Math.floor((Date.parse(interrupt.expiresAt ?? "") - kernel.now()) / 1000);
+    const audience = resolveAudience(turn, await ruleOf(turn, interrupt));
+    const secondsLeft = Math.floor((Date.parse(interrupt.expiresAt ?? "") - engine.now()) / 1000);
     if (secondsLeft < 1) return null;
     const endsSooner = secondsLeft * 1000 < millisecondsOf(audience.expiresIn ?? "7d");
     return endsSooner ? { ...audience, expiresIn: `${secondsLeft}s` } : audience;
   } catch (err) {
-    kernel.log.error({ err, run: runId }, "agent failed");
+    engine.log.error({ err, run: runId }, "agent failed");
     await thread.post(`I could not ask the agent's question here, so I cancelled it. Reference: ${runId}`);
     return null;
   }
 }
 
-async function answerPause(
+async function answerInterrupt(
   turn: AgentTurn,
   name: string,
   pause: Pause,
@@ -119,6 +117,6 @@ export async function wantsAnotherTry(turn: AgentTurn, round: number): Promise<b
     <Text>The agent did not confirm the answer to its question. It may or may not have acted on it.</Text>,
     <Decision yes="Send it again" no="Give up" />,
   ];
-  const answer = await ask(turn, `resend ${round}`, card, placed(turn, {}));
+  const answer = await ask(turn, `resend ${round}`, card, resolveAudience(turn, {}));
   return answer.status === "answered" && answer.value === "yes";
 }

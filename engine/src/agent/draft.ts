@@ -1,13 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { OutboundMessage } from "../../cards/renderer.ts";
-import type { ConnectedKernel } from "../../kernel/kernel.ts";
-import { DeliveryError } from "../../kernel/transport.ts";
-import { capabilitiesOf } from "../../messaging/channels.ts";
-import { mayHaveArrived, retryDelay } from "../../messaging/retry.ts";
-import type { Conversation } from "../../people/person.ts";
-import { closeMarkup, settledPart } from "./markup.ts";
-import { answerMessages, safeMarkdown } from "./message.ts";
-import { streamEnd, streamUpdate, wasCompleted, wasStopped } from "./stream.ts";
+import { type Internals, mayHaveArrived, retryDelay } from "../bot/internals.ts";
+import { DeliveryError, type OutboundMessage } from "../platform.ts";
+import { answerMessages, closeMarkup, safeMarkdown, settledPart } from "./markdown.ts";
 
 /** Teams takes one request a second on a stream. Edits count against 1,800 messages an hour. */
 const PACE_MS = { stream: 1000, edit: 2000 };
@@ -29,13 +23,12 @@ export class Draft {
   #sequence = 0;
 
   constructor(
-    private readonly kernel: ConnectedKernel,
-    private readonly to: Conversation,
+    private readonly engine: Internals,
     /** When the next request may go, by `performance.now()`. */
     public readyAt = 0,
   ) {
-    const { streaming, updates } = capabilitiesOf(to);
-    const streams = streaming === "always" || (streaming === "personal" && to.type === "personal");
+    const { streaming, updates } = engine.capabilities;
+    const streams = streaming === "always" || (streaming === "personal" && engine.conversation.type === "personal");
     this.mode = streams ? "stream" : updates ? "edit" : "whole";
   }
 
@@ -52,32 +45,33 @@ export class Draft {
     // A first request that may have arrived cannot be made again without the risk of a second message.
     if (this.isStopped || (isFirst && mayHaveArrived(error))) this.mode = "whole";
     else if (!isPassing(error)) {
-      this.mode = this.mode === "stream" && capabilitiesOf(this.to).updates ? "edit" : "whole";
+      this.mode = this.mode === "stream" && this.engine.capabilities.updates ? "edit" : "whole";
       this.isStream = false;
     }
   }
 
   /** Returns what the outbox must still do with the message: nothing, replace this activity, or post it. */
   async finish(message: OutboundMessage, isRepeat: boolean): Promise<{ activityId?: string } | undefined> {
-    const { activityId, to, kernel } = this;
+    const { activityId, engine } = this;
+    const to = engine.conversation;
     if (this.isStopped) return undefined;
     if (!activityId) return {};
     for (let tries = 0; this.isStream && tries < MOST_ENDINGS; tries++) {
       await this.#ready();
       const error = await this.#request(PACE_MS.stream, () =>
-        kernel.transport.post(to, JSON.stringify(streamEnd(message, activityId))),
+        engine.transport.post(to, JSON.stringify(streamEnd(message, activityId))),
       );
       if (!error || this.isStopped || ((isRepeat || tries > 0) && wasCompleted(error))) return undefined;
       this.isStream = isPassing(error);
     }
-    if (!capabilitiesOf(to).updates) return {};
+    if (!engine.capabilities.updates) return {};
     await this.#ready(this.mode === "edit" ? PACE_MS.edit - PACE_MS.stream : 0);
     const error = await this.#request(PACE_MS.stream, () =>
-      kernel.transport.update(to, activityId, JSON.stringify(message)),
+      engine.transport.update(to, activityId, JSON.stringify(message)),
     );
     if (!error) return undefined;
     if (isPassing(error)) return { activityId };
-    await this.#request(0, () => kernel.transport.delete(to, activityId));
+    await this.#request(0, () => engine.transport.delete(to, activityId));
     return {};
   }
 
@@ -94,32 +88,33 @@ export class Draft {
   }
 
   async #edit(text: string) {
-    const { activityId, to, kernel } = this;
-    const [message] = answerMessages(to, closeMarkup(text), []);
+    const { activityId, engine } = this;
+    const to = engine.conversation;
+    const [message] = answerMessages(engine.capabilities, closeMarkup(text), []);
     if (!message?.text || message.text === this.#edited) return undefined;
     this.#edited = message.text;
     const unrated = { ...message, channelData: undefined };
     return this.#request(PACE_MS.edit, () =>
-      activityId ? kernel.transport.update(to, activityId, JSON.stringify(unrated)) : this.#post(unrated),
+      activityId ? engine.transport.update(to, activityId, JSON.stringify(unrated)) : this.#post(unrated),
     );
   }
 
   async #post(activity: object): Promise<void> {
-    const id = await this.kernel.transport.post(this.to, JSON.stringify(activity));
+    const id = await this.engine.transport.post(this.engine.conversation, JSON.stringify(activity));
     this.activityId ??= id;
     this.isStream = this.mode === "stream";
     if (!this.activityId) this.mode = "whole";
   }
 
   async #request(paceMs: number, send: () => Promise<unknown>): Promise<DeliveryError | undefined> {
-    this.kernel.worker.stopped.throwIfAborted();
+    this.engine.stopped.throwIfAborted();
     const error = await send().then(
       () => undefined,
       (err) => (err instanceof DeliveryError ? err : new DeliveryError(0)),
     );
     this.readyAt = performance.now() + Math.max(paceMs, error?.answer.retryAfterMs ?? 0);
     this.isStopped ||= error !== undefined && wasStopped(error);
-    if (error && !this.isStopped) this.kernel.log.warn({ err: error }, "streamed update failed");
+    if (error && !this.isStopped) this.engine.log.warn({ err: error }, "streamed update failed");
     return error;
   }
 
@@ -128,3 +123,26 @@ export class Draft {
     if (waitMs > 0) await sleep(Math.min(Math.ceil(waitMs) + 1, LONGEST_WAIT_MS));
   }
 }
+
+// Teams reads the entity. Older clients, and Web Chat, read the same facts from `channelData`.
+
+function streamUpdate(text: string, info: { streamType: string; streamSequence: number; streamId?: string }) {
+  return {
+    type: "typing",
+    text,
+    textFormat: "markdown",
+    entities: [{ type: "streaminfo", ...info }],
+    channelData: info,
+  };
+}
+
+function streamEnd(message: OutboundMessage, streamId: string): OutboundMessage {
+  const info = { streamType: "final", streamId };
+  const entities = [...(message.entities ?? []), { type: "streaminfo", ...info }];
+  return { ...message, entities, channelData: { ...message.channelData, ...info } };
+}
+
+// One error code covers every way in which a stream can be over, and only the wording tells them apart.
+const isOver = ({ status, answer }: DeliveryError, how: RegExp) => status === 403 && how.test(answer.message ?? "");
+const wasStopped = (error: DeliveryError): boolean => isOver(error, /cancell?ed/i);
+const wasCompleted = (error: DeliveryError): boolean => isOver(error, /already completed/i);
