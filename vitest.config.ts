@@ -27,7 +27,7 @@ export default defineConfig({
           ...suite("postgres", 60_000).test,
           include: [
             "engine/src/{approvals,bot,flows,messaging,operator,server,store,tab}/**/*.test.{ts,tsx}",
-            "engine/src/agent/{tools,conversation,interrupts}.test.*",
+            "engine/src/agent/{changed-rule,conversation,frameworks,interrupts,tools}.test.*",
           ],
           globalSetup: "test/support/postgres-setup.ts",
         },

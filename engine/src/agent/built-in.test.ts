@@ -74,18 +74,21 @@ test.each([
   await chat.say("pay");
 
   expect([ran, chat.texts]).toEqual([[], [expect.stringContaining("Reference:")]]);
-  expect(teams.logs.find(({ msg }) => msg === "agent failed").err.message).toContain(why);
+  expect(teams.logs.find(({ msg }) => msg === "agent failed")?.err.message).toContain(why);
 });
 
 const MODEL = { AGENT_MODEL_URL: "https://example.com/v1", AGENT_MODEL: "m", AGENT_MODEL_KEY: "hush" };
-test.each([
+test.each<[Record<string, string>, string]>([
   [{ AGENT_ULR: "http://localhost:1" }, "Did you mean AGENT_URL?"],
   [{ AGENT_URL: "localhost:1" }, "AGENT_URL: use an http"],
   [{ AGENT_URL: "https://me:hush@example.com" }, "AGENT_URL: use an http"],
   [{ AGENT_URL: "http://localhost:1", AGENT_AUTH_HEADER: "Bearer hush" }, "AGENT_AUTH_HEADER: give the name"],
   [{ AGENT_AUTH_HEADER: "Authorization: hush" }, "AGENT_URL is missing"],
   [{ ...MODEL, AGENT_URL: "http://localhost:1" }, "both set"],
-  ...Object.keys(MODEL).map((name) => [{ ...MODEL, [name]: "" }, `${name} is missing`]),
+  ...Object.keys(MODEL).map((name): [Record<string, string>, string] => [
+    { ...MODEL, [name]: "" },
+    `${name} is missing`,
+  ]),
 ])("the settings %j stop start-up", (env, problem) => {
   expect(() => readSettings(env)).toThrow(problem);
   expect(() => readSettings(env)).not.toThrow("hush");
@@ -99,5 +102,5 @@ test.each([
   ],
   ["https://example.com/v1/chat/completions", "https://example.com/v1"],
 ])("the endpoint %s is read as %s", (AGENT_MODEL_URL, url) => {
-  expect(agentSettingsOf({ ...MODEL, AGENT_MODEL_URL }).url).toBe(url);
+  expect(agentSettingsOf({ ...MODEL, AGENT_MODEL_URL })?.url).toBe(url);
 });

@@ -47,7 +47,7 @@ test("a rule that can no longer be worked out runs nothing, and the approver is 
   const { agent, chat, ran } = await redeployed("always", () => undefined, { allowFailures: true });
 
   expect([ran, agent.toolResults]).toEqual([[], [expect.stringMatching(/^Not run/)]]);
-  expect(chat.messages.at(-2).text).toMatch(/approved, but did not run/);
+  expect(chat.messages.at(-2)?.text).toMatch(/approved, but did not run/);
 });
 
 test("a rule that keeps changing ends in a refusal", async () => {
@@ -63,7 +63,7 @@ test("a rule that keeps changing ends in a refusal", async () => {
 
 test("a call that needed no approval waits for one before it is tried again, and keeps its key", async () => {
   const { reached, pass } = gate();
-  const keys = [];
+  const keys: string[] = [];
   const run = (_, { idempotencyKey }) => (keys.push(idempotencyKey) === 1 ? pass() : "Paid.");
   let approval = "never";
   const { teams } = await setUp([pay(), "Done."], { tool: { approval: () => approval, idempotent: true, run } });

@@ -1,3 +1,4 @@
+import type { Message } from "@ag-ui/core";
 import { expect, test } from "vitest";
 import { toolCall } from "#kit/testing";
 import { ana, ben, cy, gate, operator } from "../../../test/support/teams.tsx";
@@ -111,7 +112,7 @@ test("history and state survive a restart, stay in their conversation and are no
   expect(agent.runs[2].threadId).toBe(agent.runs[0].threadId);
   const kept = await teams.app.runtime.kernel.db.transaction(async (tx) => {
     const all = await runs.page(tx, { after: "" });
-    const journals = [];
+    const journals: unknown[] = [];
     for (const { id } of all) journals.push(await runs.readJournal(tx, { id }));
     return JSON.stringify([all, journals]);
   });
@@ -128,7 +129,7 @@ test.each([1, 5000])("history is bounded by whole turns, with results of %i char
   const all = Array.from({ length: 60 }, (_, n) =>
     turn(n).map((one) => ({ content: "y".repeat(length), ...one })),
   ).flat();
-  const kept = recentTurns(all);
+  const kept = recentTurns(all as Message[]);
 
   expect(kept).toEqual(all.slice(length === 1 ? -99 : -57));
 });
@@ -174,7 +175,7 @@ test("where there are no cards, a tool is approved by text", async () => {
   const { teams, ran } = await setUp([pay(), "Paid.", "Hello."]);
   const chat = teams.chat("sms-1", "personal", [ana], "sms");
   await chat.say("pay");
-  const [answer] = /Approve [0-9A-F]{6}/.exec(chat.lastMessage.text);
+  const [answer] = /Approve [0-9A-F]{6}/.exec(chat.lastMessage.text) ?? [""];
   await chat.say("hello");
   await chat.say(answer);
 

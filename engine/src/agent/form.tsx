@@ -97,7 +97,7 @@ const fitting = (text: unknown, most = LONGEST_PRESET) =>
 
 /** The input for one value, which starts as the schema's default. What no input fits is typed as JSON. */
 function controlOf(name: string, schema: Schema, required: boolean, root: Schema): Control {
-  const common = { label: schema.title ?? name, name, placeholder: schema.description, required };
+  const common = { name, label: schema.title ?? name, placeholder: schema.description, required };
   const control = (element: Content, start?: FieldValue, read = (value: FieldValue): unknown => value): Control => ({
     element,
     read,

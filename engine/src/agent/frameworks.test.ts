@@ -2,12 +2,14 @@
 import { describe, expect, test } from "vitest";
 import { toolCall } from "#kit/testing";
 import { ana, ben } from "../../../test/support/teams.tsx";
+import type { AgentRun } from "../testing/agent.ts";
+import type { Wire } from "../testing/connector.ts";
 import { interrupting, setUp } from "./test-support.ts";
 
 const idOf = (index) => String(index).repeat(32);
 
 /** `interrupt()` returns the command's value, or its own entry in a map of ids. The adapter makes the command. */
-function graphAnswers({ resume, forwardedProps }, count) {
+function graphAnswers({ resume, forwardedProps }: Wire, count) {
   let command = forwardedProps.command?.resume;
   if (resume?.length > 1) command = { __agui_resume_map__: resume };
   else if (resume) command = resume[0].status === "resolved" ? resume[0].payload : { __agui_cancelled__: true };
@@ -65,7 +67,7 @@ const ownCall = (args, properties, ...required) => [
   }),
 ];
 
-const frameworks = {
+const frameworks: Record<string, [events: AgentRun, runsOfTool: (input) => number]> = {
   "LangGraph's legacy event": [legacyEvents(question), ifInterrupt],
   "LangGraph's outcome": [outcomeEvents(question), ifInterrupt],
   "LangChain's middleware in Python": [
@@ -139,6 +141,12 @@ test.each([legacyEvents, outcomeEvents])(
   },
 );
 
+test("LangChain's middleware gets a rejection's comment as its message", async () => {
+  const { agent, chat } = await asked(legacyEvents({ action_requests: [drop] }));
+  await chat.lastCard.click("Reject", { fields: { comment: "Not today" } });
+  expect(graphAnswers(agent.runs[1], 1)).toEqual([{ decisions: [{ type: "reject", message: "Not today" }] }]);
+});
+
 test("interrupts that cannot be answered apart share one card", async () => {
   const { chat } = await asked(legacyEvents({ table: "a" }, { table: "b" }).map(({ rawEvent, ...event }) => event));
   expect(chat.messages.map(({ text }) => text)).toEqual([expect.stringMatching(/"a".*"b"/s)]);
@@ -175,7 +183,7 @@ describe("a form that edits the call", () => {
 
   test("starts with the call's values, and sends only what was changed", async () => {
     const { agent, chat } = await asked(ownCall(args, { ...edits, force: boolean, editedArgs: { type: "object" } }));
-    const starts = Object.fromEntries(chat.lastCard.card.body.map(({ id, value }) => [id, value]));
+    const starts = Object.fromEntries(chat.lastCard.card?.body.map(({ id, value }) => [id, value]));
     expect(starts).toMatchObject({ dry: "true", rows: 3, where: '{"id":1}' });
     await chat.lastCard.click("Approve", { fields: { rows: 4, sql: "a\nb" } });
     expect(agent.runs[1].resume[0].payload).toEqual({ accepted: true, rows: 4 });

@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
 import { toolCall } from "#kit/testing";
 import { ana, ben, gate } from "../../../test/support/teams.tsx";
+import type { AgentRun } from "../testing/agent.ts";
 import { interrupting, setUp } from "./test-support.ts";
 
 const confirm = (id, more = {}) => ({ id, reason: "confirmation", message: `Go on with ${id}?`, ...more });
 const resolved = (interruptId, payload) => ({ interruptId, status: "resolved", payload });
 
-async function interrupted(first, rest = ["Done."], options = {}) {
+async function interrupted(first, rest: AgentRun[] = ["Done."], options = {}) {
   const setting = await setUp([first, ...rest], options);
   const chat = setting.teams.groupChat(ana, ben);
   await chat.say("go");
@@ -140,7 +141,7 @@ test("a list starts with its default, and options that are not text can be told 
   const items = { enum: [{ cpu: 1 }, "", "b"] };
   const responseSchema = { type: "array", items, default: ["b"] };
   const { chat, agent } = await interrupted(interrupting({ id: "f", reason: "input_required", responseSchema }));
-  const { choices } = chat.lastCard.card.body.find(({ id }) => id === "answer");
+  const choices = chat.lastCard.card?.body.find(({ id }) => id === "answer").choices;
   expect(choices.map(({ title }) => title)).toEqual(['{"cpu":1}', '""', "b"]);
 
   await chat.lastCard.click("Submit");

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { toolCall } from "#kit/testing";
 import { ana } from "../../../test/support/teams.tsx";
 import { capabilitiesOf } from "../messaging/channels.ts";
+import type { Conversation } from "../people/person.ts";
 import { begin, never, setUp, until } from "./test-support.ts";
 
 const kindOf = ({ activity }) => activity.channelData?.streamType ?? activity.type;
@@ -11,7 +12,7 @@ const COPILOT = { entities: [{ type: "ProductInfo", id: "COPILOT" }] };
 
 test("however fast the text comes, a stream gets at most one request a second", async () => {
   const { teams, agent, sent } = await setUp();
-  const times = [];
+  const times: number[] = [];
   teams.connector.fault = ({ activity }) => void (activity.text && times.push(performance.now()));
   agent.script.push(Array.from({ length: 100 }, () => ["word ", () => sleep(20)]).flat());
   const chat = teams.personalChat(ana);
@@ -77,7 +78,8 @@ test("a stream that times out goes on as edits of the same message", async () =>
   await chat.say("go");
 
   expect(chat.texts).toEqual(["One two three."]);
-  expect([sent().at(-1).method, sent().at(-1).id, kindOf(sent().at(-1))]).toEqual(["PUT", sent()[0].id, "message"]);
+  const [last] = sent().slice(-1);
+  expect([last.method, last.id, kindOf(last)]).toEqual(["PUT", sent()[0].id, "message"]);
 });
 
 test("a long answer is split between paragraphs, and a code block that is cut stays code", async () => {
@@ -117,7 +119,7 @@ test("a slow tool gets a progress line, whose stream ends before a question, and
 });
 
 test("Copilot gets no plain typing and no edits, and its stream is kept alive through a slow tool", async () => {
-  const copilot = capabilitiesOf({ surface: "copilot" });
+  const copilot = capabilitiesOf({ surface: "copilot" } as Conversation);
   const { keepAliveMs } = copilot;
   onTestFinished(() => void Object.assign(copilot, { keepAliveMs }));
   copilot.keepAliveMs = 1000;
@@ -137,7 +139,7 @@ test("a client that expects replies gets the whole answer in the response", asyn
     .chat("dl", "personal", [ana], "directline")
     .send({ text: "go", deliveryMode: "expectReplies" });
 
-  expect([body.activities.map(({ text }) => text), teams.connector.calls]).toEqual([["One two."], []]);
+  expect([body?.activities.map(({ text }) => text), teams.connector.calls]).toEqual([["One two."], []]);
 });
 
 test.each(["personalChat", "groupChat"])("in a %s, a crash in mid-answer leaves one message", async (kind) => {
@@ -176,7 +178,7 @@ test.each([
   const chat = teams.personalChat(ana);
   await chat.say("go");
 
-  const { run } = teams.logs.find(({ msg }) => msg === "agent failed");
+  const { run } = teams.logs.find(({ msg }) => msg === "agent failed") ?? {};
   expect([chat.texts[0].slice(0, 9), ran]).toEqual(["Half **an", []]);
   expect(chat.lastMessage.text).toMatch(new RegExp(`${wording}.* Reference: ${run}$`));
   expect(JSON.stringify(teams.connector.calls)).not.toContain("secret");

@@ -3,10 +3,12 @@ import * as z from "zod";
 import { addAgent, defineBot, defineTool } from "#kit";
 import { startAgent } from "#kit/testing";
 import { start } from "../../../test/support/teams.tsx";
+import type { AgentRun } from "../testing/agent.ts";
+import type { AgentOptions } from "./index.ts";
 
 /** A tool that needs approval unless told otherwise. `ran` gets the arguments of each time that it runs. */
-export function payTool(overrides = {}) {
-  const ran = [];
+export function payTool(overrides: object = {}) {
+  const ran: Array<{ to: string; amount: number }> = [];
   const tool = defineTool({
     name: "pay",
     description: "Pays someone.",
@@ -26,7 +28,12 @@ export function agentBot(options = {}) {
   return bot;
 }
 
-export async function setUp(script = [], { tool: overrides = {}, env = {}, allowFailures = false, ...options } = {}) {
+type Setting = Partial<AgentOptions> & { tool?: object; env?: Record<string, string>; allowFailures?: boolean };
+
+export async function setUp(
+  script: AgentRun[] = [],
+  { tool: overrides = {}, env = {}, allowFailures = false, ...options }: Setting = {},
+) {
   const { tool, ran } = payTool(overrides);
   const agent = await startAgent(...script);
   const teams = await start(agentBot({ tools: [tool], ...options }), { env: { ...agent.env, ...env }, allowFailures });

@@ -4,7 +4,7 @@ import { toolCall } from "#kit/testing";
 import { ana, ben, cy, gate } from "../../../test/support/teams.tsx";
 import { agentBot, never, payTool, setUp } from "./test-support.ts";
 
-const pay = (args = { to: "Dee" }) => toolCall("pay", args);
+const pay = (args: object = { to: "Dee" }) => toolCall("pay", args);
 
 test("the card shows the arguments literally, defaults and hidden characters included, and those run once", async () => {
   const to = '**Dee** [x](https://example.com)\u202e\n"amount": 1';
@@ -119,7 +119,7 @@ test.each([
   await chat.say("pay");
   await chat.lastCard.click("Approve");
 
-  const { run } = teams.logs.find(({ msg }) => msg === "tool failed");
+  const { run } = teams.logs.find(({ msg }) => msg === "tool failed") ?? {};
   expect(chat.texts[1]).toBe(`pay was approved, but did not finish. Reference: ${run}`);
   expect(agent.toolResults[0]).toContain(run);
   expect(JSON.stringify([agent.runs, chat.texts])).not.toContain("secret");
