@@ -155,6 +155,6 @@ test("CopilotKit's own interrupt is a card that survives kill -9, and the conver
   await chat.say("thanks");
   await until(() => chat.texts.includes("Bye."));
 
-  const answer = '{"approved":false,"comment":"Too late"}';
-  expect(model.requests.map(toolResults)).toEqual([[], [answer], [answer]]);
+  // With no schema a refusal is `false`, which CopilotKit hands to its model. Later turns have it in words.
+  expect(model.requests.map(toolResults)).toEqual([[], ["false"], ["Not run: it was not approved."]]);
 });
