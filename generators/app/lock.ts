@@ -5,6 +5,9 @@ type Ranges = Record<string, string>;
 
 interface Package {
   name?: string;
+  version?: string;
+  resolved?: string;
+  integrity?: string;
   dev?: boolean;
   dependencies?: Ranges;
   devDependencies?: Ranges;

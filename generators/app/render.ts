@@ -1,6 +1,7 @@
 import type { Files } from "../shared/files.ts";
 import type { Answers } from "./answers.ts";
 import { editJson, editText, lifecyclesIn, MANIFEST, type Manifest } from "./edit.ts";
+import { pinEngine } from "./engine.ts";
 import type { Lock } from "./lock.ts";
 import { DEFAULT_SLUG, resourceNameOf, shortNameOf } from "./names.ts";
 import { addCopilot } from "./options/copilot.ts";
@@ -12,6 +13,7 @@ export function renderProject(answers: Answers): Files {
   const files = readTemplate();
   setDisplayName(files, answers.name);
   setSlug(files, answers.slug);
+  pinEngine(files);
   if (!answers.tab) removeTab(files);
   if (answers.copilot) addCopilot(files);
   return files;

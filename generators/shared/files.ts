@@ -32,6 +32,9 @@ export function readText(path: string): TextFile {
   };
 }
 
+/** Undoes `restyle`. */
+export const withLf = (text: string) => text.replace(/^\uFEFF|\r(?=\n)/g, "");
+
 export function parseJson<Data>(text: string, path: string): Data {
   try {
     return JSON.parse(text);

@@ -4,9 +4,13 @@ import spawn from "cross-spawn";
 export const runGit = (cwd: string, ...args: string[]) =>
   spawn.sync("git", args, { cwd, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY });
 
-/** Installs dependencies, showing npm's own progress. */
+/** Runs a package manager's install command, showing its progress. False if it fails. */
+export function runInstall(cwd: string, [manager = "npm", ...args]: string[]): boolean {
+  const flags = manager === "npm" ? ["--include=dev", "--no-audit", "--no-fund"] : [];
+  return spawn.sync(manager, [...args, ...flags], { cwd, stdio: "inherit" }).status === 0;
+}
+
 export function runNpm(cwd: string, command: "ci" | "install"): void {
-  const args = [command, "--include=dev", "--no-audit", "--no-fund"];
-  if (spawn.sync("npm", args, { cwd, stdio: "inherit" }).status === 0) return;
+  if (runInstall(cwd, ["npm", command])) return;
   throw new Error(`The files are in place, but npm could not install. Run \`npm install\` in ${cwd}.`);
 }

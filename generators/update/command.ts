@@ -7,6 +7,7 @@ export const updateCommand: Command = {
   flags: {
     "dry-run": { type: "boolean", description: "Show the change and write nothing" },
     markers: { type: "boolean", description: "Merge the samples too where they overlap your changes" },
+    "drop-hotfix": { type: "boolean", description: "Replace a hot-fixed engine, and save the fix as a patch" },
     ...installFlags,
   },
   // Loaded late, so that the other commands start sooner.

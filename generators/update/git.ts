@@ -49,7 +49,11 @@ export function hunksOf(before: string, after: string): Hunk[] {
 }
 
 /** A patch, as `git apply` takes it, from one set of files to another. */
-export const patchOf = (before: Files, after: Files) => compare(before, after, "--no-renames", "--no-prefix");
+export function patchOf(before: Files, after: Files): string {
+  // With git's own headers, `git apply` in a repository's subfolder would skip every file without a word.
+  const headers = /(?<=^|\n)(diff --git|index|new file mode|deleted file mode) [^\n]*\n/g;
+  return compare(before, after, "--no-renames", "--no-prefix", "--unified=3").replace(headers, "");
+}
 
 /** Pairs the files that are gone with the new ones that resemble them. */
 export function renamesBetween(gone: Files, added: Files): Rename[] {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { Files } from "../shared/files.ts";
+import { type Files, withLf } from "../shared/files.ts";
 import type { Base } from "../shared/record.ts";
 import { committedRenames, listFiles, renamesBetween } from "./git.ts";
 
@@ -77,8 +77,8 @@ function findMovedFiles(root: string, base: Base): Map<string, string> {
 
   const lost = only(missing, (path) => !moved.has(path));
   // As bytes, since a stranger need not be text.
-  const withLf = (path: string) => Buffer.from(readFileSync(join(root, path), "latin1").replace(/\r$/gm, ""), "latin1");
-  const candidates: Files = new Map(lost.size > 0 ? [...strangers].map((path) => [path, withLf(path)]) : []);
+  const bytesOf = (path: string) => Buffer.from(withLf(readFileSync(join(root, path), "latin1")), "latin1");
+  const candidates: Files = new Map(lost.size > 0 ? [...strangers].map((path) => [path, bytesOf(path)]) : []);
   for (const { from, to, similarity } of renamesBetween(lost, candidates)) {
     if (similarity >= SAME_FILE || posix.basename(from) === posix.basename(to)) moved.set(from, to);
   }

@@ -1,18 +1,22 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { readText } from "../shared/files.ts";
-import type { Base } from "../shared/record.ts";
-import { hasMarkers } from "./git.ts";
+import { ENGINE } from "../app/engine.ts";
+import { type Files, readText, withLf } from "../shared/files.ts";
+import type { Base, Project } from "../shared/record.ts";
+import { carryEdits } from "./carry.ts";
+import { hasMarkers, patchOf } from "./git.ts";
 import type { Layout } from "./layout.ts";
 import { changedDefaults, isEnvFile, mergeFile } from "./merge.ts";
+import { type Outcome, saveEdits } from "./outcome.ts";
+import { dependenciesOf } from "./package-json.ts";
 
-export interface Outcome {
-  /** In the project. */
-  path: string;
-  verdict: "added" | "replaced" | "merged" | "removed" | "kept" | "saved" | "skipped" | "conflict";
-  /** What to write, if anything; `null` deletes the file. */
-  content?: string | Buffer | null;
-  note?: string;
+export interface Merge extends Project {
+  /** The templates as they were, and as they are now. */
+  base: Base;
+  next: Base;
+  layout: Layout;
+  /** Whether to merge the samples even where that takes conflict markers. */
+  markers: boolean;
 }
 
 /** A file's path in the old templates and in the new. A file that is added or dropped has only one. */
@@ -25,19 +29,23 @@ interface Decision extends Pair {
   outcomes: Outcome[];
   /** Set where a change was not applied: what the base keeps for `from`, so that the next update offers it again. */
   held?: { text: string | undefined };
+  /** Set where the team's edit has no place in this file. `without` is the outcome if it finds one in another. */
+  homeless?: { source: string; old: string; ours: string; without: Outcome[] };
 }
 
 /** The sample bot and its tests, which a team turns into its own. They work only as a set. */
 const SAMPLES = /^(src\/(bot\.tsx$|flows\/|tools\/)|test\/(?!contract\/|tab\b))/;
 
-/**
- * Decides what becomes of each text file, given the templates as they were and as they are now. The base that it
- * returns has advanced only by the changes that reach the project.
- */
-export function reconcile(
-  root: string,
-  { base, next, layout, markers }: { base: Base; next: Base; layout: Layout; markers: boolean },
-): { outcomes: Outcome[]; base: Base } {
+const CODE = /\.(tsx?|css|bicep)$/;
+
+/** Where 0.1.0 kept the code that is now the engine. */
+const OLD_ENGINE = /^(src\/kit|scripts)\//;
+export const IN_ENGINE = "now part of the engine or of another file";
+
+/** Decides what becomes of each text file. The base advances only by the changes that reach the project. */
+export function reconcile(merge: Merge): { outcomes: Outcome[]; advanced: Base } {
+  const { root, version, base, next, layout, markers } = merge;
+  const hadEngine = ENGINE in dependenciesOf(base.get("package.json"));
   const exists = (path: string) => existsSync(join(root, path));
   const textOf = (files: Base, path?: string) =>
     path === undefined ? undefined : layout.relink(path, String(files.get(path)));
@@ -75,8 +83,12 @@ export function reconcile(
     if (ours === theirs && source === path) return nothing;
     if (theirs === undefined) {
       if (isEnvFile(name)) return nothing;
-      if (ours === old) return outcome("removed", null);
-      return outcome("conflict", undefined, "you edited it and the templates dropped it, so keep or delete it");
+      const isInEngine = !hadEngine && OLD_ENGINE.test(name);
+      const removed = outcome("removed", null, isInEngine ? IN_ENGINE : origin);
+      if (ours === old) return removed;
+      const kept = outcome("conflict", undefined, "you edited it and the templates dropped it, so keep or delete it");
+      const homeless = { source, old: String(old), ours, without: removed.outcomes };
+      return { ...(isInEngine ? removed : kept), homeless };
     }
     if (ours === old && !isEnvFile(name)) return outcome("replaced", restyle(theirs));
     if (name === "package-lock.json") return outcome("kept", undefined, "the install brings it in line");
@@ -85,6 +97,10 @@ export function reconcile(
     const merged = mergeFile(name, versions);
     const verdict = hasMarkers(merged) ? "conflict" : "merged";
     const decision: Decision = merged === ours && source === path ? nothing : outcome(verdict, restyle(merged));
+
+    if (verdict === "conflict" && old !== undefined && !SAMPLES.test(name)) {
+      decision.homeless = { source, old, ours, without: outcome("replaced", restyle(theirs)).outcomes };
+    }
 
     const defaults = isEnvFile(name) ? changedDefaults(versions) : undefined;
     if (defaults?.lines.length) {
@@ -116,11 +132,43 @@ export function reconcile(
     ...[...next.keys()].filter((to) => !base.has(to) && !renamedTo.has(to)).map((to) => ({ from: undefined, to })),
   ];
   const decisions = markers ? pairs.map(decide) : spareOwnFiles(pairs.map(decide));
+  for (const decision of decisions) rehouse(decision, decisions);
 
   const advanced = new Map(next);
   for (const { from, to, held } of decisions) {
     if (held && to) advanced.delete(to);
     if (held?.text !== undefined && from) advanced.set(from, held.text);
   }
-  return { outcomes: decisions.flatMap(({ outcomes }) => outcomes), base: advanced };
+
+  const outcomes = decisions.flatMap((decision) => decision.outcomes);
+  const edits = decisions.flatMap(({ homeless, outcomes }) =>
+    homeless && outcomes[0]?.content === null ? homeless : [],
+  );
+  if (edits.length > 0) {
+    const side = (name: "old" | "ours"): Files => new Map(edits.map((edit) => [edit.source, edit[name]]));
+    const note = `your edits to ${edits.map(({ source }) => source).join(", ")}`;
+    outcomes.push(saveEdits(root, version, "patch", patchOf(side("old"), side("ours")), note));
+  }
+  return { outcomes, advanced };
+}
+
+/** Moves a homeless edit to the files that the update writes, if its code has gone there. */
+function rehouse(decision: Decision, decisions: Decision[]): void {
+  if (!decision.homeless || !CODE.test(decision.homeless.source)) return;
+  const { source, old, ours, without } = decision.homeless;
+  const written = decisions
+    .flatMap((other) => (other === decision ? without : other.outcomes))
+    .filter(({ path, verdict, content }) => typeof content === "string" && verdict !== "conflict" && CODE.test(path));
+
+  const carried = carryEdits(old, ours, new Map(written.map(({ path, content }) => [path, withLf(String(content))])));
+  // An edit that stays in its own file is a true conflict.
+  if (!carried || [...carried.keys()].every((path) => path === without[0]?.path)) return;
+  for (const outcome of written) {
+    const text = carried.get(outcome.path);
+    if (text === undefined) continue;
+    const content = String(outcome.content).includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
+    Object.assign(outcome, { verdict: "merged", content, note: `with your edit to ${source}` });
+  }
+  decision.outcomes = without;
+  decision.homeless = undefined;
 }
