@@ -11,9 +11,9 @@ export interface Outcome {
   note?: string;
 }
 
-export const SAVED_EDITS = "engine-edits";
+export const SAVED_EDITS = "saved-edits";
 
-/** Keeps edits to the engine that an update takes out of use, under a name that no earlier update has taken. */
+/** Keeps edits that an update takes out of use, under a name that no earlier update has taken. */
 export function saveEdits(
   root: string,
   version: string,

@@ -29,8 +29,16 @@ interface Decision extends Pair {
   outcomes: Outcome[];
   /** Set where a change was not applied: what the base keeps for `from`, so that the next update offers it again. */
   held?: { text: string | undefined };
-  /** Set where the team's edit has no place in this file. `without` is the outcome if it finds one in another. */
-  homeless?: { source: string; old: string; ours: string; without: Outcome[] };
+  /** Set where the team's edit has no place in this file. */
+  homeless?: {
+    source: string;
+    old: string;
+    ours: string;
+    /** The outcome if the edit finds a place in another file. */
+    without: Outcome[];
+    /** Whether it goes into a patch if it finds none. Otherwise it is a conflict. */
+    isSaved: boolean;
+  };
 }
 
 /** The sample bot and its tests, which a team turns into its own. They work only as a set. */
@@ -61,11 +69,14 @@ export function reconcile(merge: Merge): { outcomes: Outcome[]; advanced: Base }
     const [source, path] = [layout.place(pair.from ?? name), layout.place(name)];
     const [old, theirs] = [textOf(base, pair.from), textOf(next, pair.to)];
     const origin = path === name ? undefined : `${name} in the templates`;
+    const isInEngine = !hadEngine && OLD_ENGINE.test(name);
+    // The old page cannot be left as it is, because it does not work with the engine.
+    const isOldTab = !hadEngine && !markers && name.startsWith("src/tab/");
     const nothing = { ...pair, outcomes: [] };
     const outcome = (verdict: Outcome["verdict"], content?: string | null, note = origin): Decision => {
-      const outcomes: Outcome[] = [{ path, verdict, content, note }];
-      if (source !== path) outcomes.push({ path: source, verdict: "removed", content: null, note: `now ${path}` });
-      return { ...pair, outcomes };
+      if (source === path) return { ...pair, outcomes: [{ path, verdict, content, note }] };
+      const arrival: Outcome = { path, verdict: verdict === "replaced" ? "added" : verdict, content, note };
+      return { ...pair, outcomes: [arrival, { path: source, verdict: "removed", content: null, note: `now ${path}` }] };
     };
 
     if (!exists(source)) {
@@ -83,12 +94,12 @@ export function reconcile(merge: Merge): { outcomes: Outcome[]; advanced: Base }
     if (ours === theirs && source === path) return nothing;
     if (theirs === undefined) {
       if (isEnvFile(name)) return nothing;
-      const isInEngine = !hadEngine && OLD_ENGINE.test(name);
       const removed = outcome("removed", null, isInEngine ? IN_ENGINE : origin);
       if (ours === old) return removed;
       const kept = outcome("conflict", undefined, "you edited it and the templates dropped it, so keep or delete it");
-      const homeless = { source, old: String(old), ours, without: removed.outcomes };
-      return { ...(isInEngine ? removed : kept), homeless };
+      const isSaved = isInEngine || isOldTab;
+      const homeless = { source, old: String(old), ours, without: removed.outcomes, isSaved };
+      return { ...(isSaved ? removed : kept), homeless };
     }
     if (ours === old && !isEnvFile(name)) return outcome("replaced", restyle(theirs));
     if (name === "package-lock.json") return outcome("kept", undefined, "the install brings it in line");
@@ -99,7 +110,9 @@ export function reconcile(merge: Merge): { outcomes: Outcome[]; advanced: Base }
     const decision: Decision = merged === ours && source === path ? nothing : outcome(verdict, restyle(merged));
 
     if (verdict === "conflict" && old !== undefined && !SAMPLES.test(name)) {
-      decision.homeless = { source, old, ours, without: outcome("replaced", restyle(theirs)).outcomes };
+      const without = outcome("replaced", restyle(theirs)).outcomes;
+      decision.homeless = { source, old, ours, without, isSaved: isOldTab };
+      if (isOldTab) decision.outcomes = without;
     }
 
     const defaults = isEnvFile(name) ? changedDefaults(versions) : undefined;
@@ -141,9 +154,7 @@ export function reconcile(merge: Merge): { outcomes: Outcome[]; advanced: Base }
   }
 
   const outcomes = decisions.flatMap((decision) => decision.outcomes);
-  const edits = decisions.flatMap(({ homeless, outcomes }) =>
-    homeless && outcomes[0]?.content === null ? homeless : [],
-  );
+  const edits = decisions.flatMap(({ homeless }) => (homeless?.isSaved ? homeless : []));
   if (edits.length > 0) {
     const side = (name: "old" | "ours"): Files => new Map(edits.map((edit) => [edit.source, edit[name]]));
     const note = `your edits to ${edits.map(({ source }) => source).join(", ")}`;

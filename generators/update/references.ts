@@ -51,6 +51,7 @@ export function findBroken(sources: Map<string, string>, outcomes: Outcome[]): O
   };
 
   return [...sources].flatMap(([path, text]) => {
+    if (outcomes.some((outcome) => outcome.path === path && outcome.verdict === "conflict")) return [];
     const specifiers = specifiersIn(path, text);
     const targets = removed.filter((target) =>
       SOURCE.test(path)

@@ -51,8 +51,8 @@ export function conclude({ flags, log }: Call, update: Update): void {
   describe(log, update);
 
   for (const path of pathsOf("saved")) {
-    log(`Your edits to the engine no longer run. They are saved in ${path}.`);
-    log(`If you still need them, see "Hot-fix the engine" in ${INSTALLED_ENGINE}/docs/generator.md.`);
+    log(`\nSome of your edits no longer run. They are saved in ${path}: make again those that you still need.`);
+    log(`For code that is in the engine, see "Hot-fix the engine" in ${INSTALLED_ENGINE}/docs/generator.md.\n`);
   }
 
   const faults = [

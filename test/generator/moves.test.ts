@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { commitAll, edit, generateProject, mustRun, read, removeTempFolders, write } from "../support/project.ts";
@@ -18,6 +18,10 @@ function change(template: string, fix: string): void {
   write(template, "src/kit/fresh/index.ts", 'import "../envelope.ts";\nimport "../../config.ts";\n');
   move(template, "src/kit/renderer/controls.ts", "src/kit/renderer/budget.ts");
   edit(template, "src/kit/renderer/budget.ts", (text) => fix + text);
+  for (const name of readdirSync(join(template, "src/kit/renderer"))) {
+    const path = `src/kit/renderer/${name}`;
+    write(template, path, read(template, path).replaceAll("./controls.ts", "./budget.ts"));
+  }
 }
 
 beforeAll(() => {
@@ -103,4 +107,21 @@ test("moves are followed in a project that is one folder of a larger repository"
   update(project);
 
   expect(read(project, "src/platform/envelope.ts")).toContain(FIX);
+});
+
+test("the team's edit follows code that the templates joined to another file", () => {
+  const joined = makeRelease("99.0.0", (template) => {
+    edit(template, "src/kit/envelope.ts", (text) => text.repeat(4) + read(template, "src/config.ts"));
+    rmSync(join(template, "src/config.ts"));
+    for (const path of ["src/main.ts", "src/operator.ts"]) {
+      write(template, path, read(template, path).replace("./config.ts", "./kit/envelope.ts"));
+    }
+  });
+  const project = generateProject();
+  edit(project, "src/config.ts", (text) => text.replace("export const config", "// Ours.\n$&"));
+  commitAll(project);
+
+  expect(update(project, joined)).toContain("merged  src/kit/envelope.ts (with your edit to src/config.ts)");
+  expect(read(project, "src/kit/envelope.ts")).toContain("// Ours.\nexport const config");
+  expect(existsSync(join(project, "src/config.ts"))).toBe(false);
 });

@@ -12,19 +12,18 @@ test("--no-tab leaves nothing for the toolkit to set up or npm to install", () =
 
   expect(mentions(render({}))).toContain("teamsapp.yml");
   expect(mentions(render({ tab: false }))).toEqual([]);
+  expect(render({ tab: false }).get("package.json")).not.toContain('"marked"');
   expect(render({ tab: false }).get("teamsapp.local.yml")).toContain("Register the bot's Entra app");
 });
 
 test("--no-tab leaves none of the tab's files, and no code that refers to them", () => {
-  const refersToTab = /\/tab\b|approvalsTab|embedPage|tabClientId|tab-links|PUBLISHED_APP_ID: |"marked"/;
+  const refersToTab = /\/tab\b|approvalsTab|embedPage|tabClientId|tab-links|PUBLISHED_APP_ID: /;
   const traces = (files) =>
     [...files].flatMap(([path, text]) =>
       refersToTab.test(`/${path}\n${path.endsWith(".md") ? "" : text}`) ? path : [],
     );
 
-  expect(traces(render({}))).toEqual(
-    expect.arrayContaining(["src/main.ts", "scripts/build.ts", "src/kit/tab/index.ts"]),
-  );
+  expect(traces(render({}))).toEqual(expect.arrayContaining(["src/main.ts", "infra/azure.bicep", "src/tab/main.tsx"]));
   expect(traces(render({ tab: false }))).toEqual([]);
 });
 

@@ -1,6 +1,7 @@
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { edit, repository, tempFolder } from "./project.ts";
+import { create, extract } from "tar";
+import { edit, read, readJson, repository, tempFolder, write } from "./project.ts";
 
 /** A copy of the built generator under another version. `change` gets its templates/bot. Returns its bin. */
 export function makeRelease(version: string, change: (template: string) => void = () => {}): string[] {
@@ -12,4 +13,35 @@ export function makeRelease(version: string, change: (template: string) => void 
   edit(release, "package.json", (text) => JSON.stringify({ ...JSON.parse(text), version }));
   change(join(release, "templates/bot"));
   return [process.execPath, join(release, "dist/generators/cli.js")];
+}
+
+/** The path of the engine's tarball in a project or a template. */
+export const tarballOf = (project: string): string =>
+  readJson(project, "package.json").dependencies["copilotkit-teams-engine"].replace("file:", "");
+
+/** Unpacks a tarball, lets `change` edit its files, and packs them to `destination`. */
+export function repack(tarball: string, destination: string, change: (engine: string) => void): void {
+  const cwd = tempFolder();
+  extract({ file: tarball, cwd, sync: true });
+  change(join(cwd, "package"));
+  create({ file: destination, cwd, sync: true, gzip: { level: 1 } }, readdirSync(cwd));
+}
+
+/** Gives a template another build of the engine, under another version if one is given. */
+export function changeEngine(template: string, change: (engine: string) => void, version?: string): void {
+  const before = tarballOf(template);
+  const after = version ? `vendor/copilotkit-teams-engine-${version}.tgz` : before;
+  let manifest: { version?: string; dependencies?: object } = {};
+  repack(join(template, before), join(template, after), (engine) => {
+    change(engine);
+    manifest = { ...readJson(engine, "package.json"), ...(version && { version }) };
+    write(engine, "package.json", JSON.stringify(manifest));
+  });
+  if (version) rmSync(join(template, before));
+
+  const lock = readJson(template, "package-lock.json");
+  const entry = lock.packages["node_modules/copilotkit-teams-engine"];
+  Object.assign(entry, { version: manifest.version, dependencies: manifest.dependencies });
+  write(template, "package-lock.json", `${JSON.stringify(lock, null, 2).replaceAll(before, after)}\n`);
+  write(template, "package.json", read(template, "package.json").replace(before, after));
 }
