@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { RESET_FLOW, TURN_FLOW } from "#engine/agent/names.ts";
+import { RESET_FLOW, TURN_FLOW } from "#engine/agent/context.ts";
 import { register } from "../../generators/shared/add/register.ts";
 import {
   bin,
