@@ -10,7 +10,10 @@ export type RequestContext = Context<{ Bindings: HttpBindings }>;
 const LARGEST_BODY = 1024 * 1024;
 const DEEPEST_NESTING = 64;
 
-/** The request's JSON, refused early if it is too large or too deep for the code that will walk it. */
+/**
+ * The request's JSON, refused early if it is too large or too deep for the code that will walk it. Hono's `bodyLimit`
+ * would make a web stream of each body, at about four times the CPU of a whole request without one.
+ */
 export async function jsonBodyOf({ env: { incoming } }: RequestContext): Promise<unknown> {
   if (!/^application\/json\s*(;|$)/i.test(incoming.headers["content-type"] ?? "")) {
     throw new HTTPException(415, { message: "Send Content-Type: application/json." });

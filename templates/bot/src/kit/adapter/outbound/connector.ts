@@ -9,17 +9,29 @@ import {
   type Transport,
 } from "copilotkit-teams-engine/platform";
 import { LRUCache } from "lru-cache";
+import { Agent, type Dispatcher } from "undici";
 import { account } from "../inbound/activity.ts";
 import { personOn } from "../inbound/conversation.ts";
 import type { Route } from "../route.ts";
-import { send } from "./connector-request.ts";
 import type { Service } from "./files.ts";
 
 type Answer = { id?: string; error?: { code?: string; message?: string }; message?: string; [key: string]: unknown };
 
+const TIMEOUT_MS = 20_000;
+/** A burst waits its turn: opening a connection for each call would delay acknowledgements, and use up ports. */
+const MOST_CONNECTIONS = 100;
+
+// It never retries or follows a redirect, so the token cannot be led elsewhere.
+const agent = new Agent({
+  connections: MOST_CONNECTIONS,
+  headersTimeout: TIMEOUT_MS,
+  bodyTimeout: TIMEOUT_MS,
+  maxResponseSize: 1024 * 1024,
+});
+
 /**
- * The Bot Connector's REST API. botbuilder's own client strips entities from what it sends, and retries in ways that
- * would break the order of messages.
+ * The Bot Connector's REST API. An SDK's client would strip entities from what it sends, or retry in ways that break
+ * the order of messages.
  */
 export class Connector implements Transport {
   readonly #personalChats = new LRUCache<string, string>({ max: 10_000 });
@@ -113,10 +125,31 @@ export class Connector implements Transport {
 const pathOf = (id: string, activityId: string) =>
   `/${encodeURIComponent(id)}/activities/${encodeURIComponent(activityId)}`;
 
-/** Joins two JSON objects as text, which spares each stored message a trip through the parser. */
 function addressed(activityJson: string, to: Conversation, conversationId: string, id?: string): string {
-  const address = JSON.stringify({ id, from: (to.route as Route).bot, conversation: { id: conversationId } });
-  return `${address.slice(0, -1)},${activityJson.slice(1)}`;
+  const address = { id, from: (to.route as Route).bot, conversation: { id: conversationId } };
+  return JSON.stringify({ ...address, ...JSON.parse(activityJson) });
+}
+
+/** `agent.request` would be shorter, but the stream that it makes of each answer nearly doubles the CPU of a call. */
+function send({ origin, pathname }: URL, request: Pick<Dispatcher.DispatchOptions, "method" | "headers" | "body">) {
+  return new Promise<{ status: number; retryAfter?: string; text: string }>((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let status = 0;
+    let retryAfter: string | undefined;
+    agent.dispatch(
+      { origin, path: pathname, ...request },
+      {
+        onRequestStart() {},
+        onResponseStart(_, code, headers) {
+          status = code;
+          retryAfter = headers["retry-after"]?.toString();
+        },
+        onResponseData: (_, chunk) => void chunks.push(chunk),
+        onResponseEnd: () => resolve({ status, retryAfter, text: Buffer.concat(chunks).toString() }),
+        onResponseError: (_, error) => reject(error),
+      },
+    );
+  });
 }
 
 /** Gateways answer in HTML, and some calls with nothing. */

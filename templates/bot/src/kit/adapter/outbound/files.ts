@@ -1,7 +1,8 @@
-import { type FileContent, FileError, type FileLink } from "copilotkit-teams-engine/platform";
+import http from "node:http";
+import https from "node:https";
+import { type FileContent, FileError, type FileLink, readBody } from "copilotkit-teams-engine/platform";
 import { getMimeType } from "hono/utils/mime";
 import { useAgent } from "request-filtering-agent";
-import { type Exchange, exchange, isSuccess } from "./file-request.ts";
 
 const MOST_REDIRECTS = 3;
 const TIMEOUT_MS = 60_000;
@@ -76,3 +77,29 @@ export async function upload(service: Service, url: string, body: Uint8Array): P
   const { status } = await call(service, url, undefined, { method: "PUT", headers, body, largestAnswer: 1024 * 1024 });
   if (!isSuccess(status)) throw new FileError(`OneDrive answered ${status}`);
 }
+
+type Exchange = http.RequestOptions & { body?: string | Uint8Array; timeoutMs: number; largestAnswer: number };
+
+/**
+ * One request, with no retry and no redirect. undici has no filter of private addresses, and the one used here is an
+ * agent for node:http. `bytes` is undefined if the answer was too large.
+ */
+function exchange(url: URL, { body, timeoutMs, largestAnswer, ...options }: Exchange) {
+  return new Promise<{ status: number; headers: http.IncomingHttpHeaders; bytes: Buffer | undefined }>(
+    (resolve, reject) => {
+      const request = (url.protocol === "https:" ? https : http).request(url, options, (response) => {
+        readBody(response, largestAnswer).then((bytes) => {
+          resolve({ status: response.statusCode ?? 0, headers: response.headers, bytes });
+          if (!bytes) response.destroy();
+        }, reject);
+      });
+      const timer = setTimeout(() => request.destroy(new Error("Timeout")), timeoutMs);
+      request
+        .on("error", reject)
+        .on("close", () => clearTimeout(timer))
+        .end(body);
+    },
+  );
+}
+
+const isSuccess = (status: number): boolean => status >= 200 && status < 300;
