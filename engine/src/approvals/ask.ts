@@ -1,5 +1,4 @@
 import { bindControls } from "../cards/buttons.ts";
-import { plainTextOf } from "../cards/text.ts";
 import type { CardNode } from "../cards/tree.ts";
 import { record } from "../kernel/audit.ts";
 import type { Effect, Kernel } from "../kernel/kernel.ts";
@@ -16,6 +15,7 @@ import { nextDeadline, subjectOf } from "./endings.ts";
 import { relist } from "./listings.ts";
 import { type ChoiceOptions, includesValue, valuesOf } from "./question.ts";
 import { ruleFor } from "./rule.ts";
+import { askedDetailOf } from "./shown.ts";
 
 const SHORTEST_REMINDER_MS = 60_000;
 
@@ -61,18 +61,11 @@ export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec
     settled_at: null,
   };
   const card = cardOf(kernel, request);
-  const { flow, name, rule, requester } = spec;
-  const detail = {
-    flow,
-    name,
-    text: plainTextOf(spec.card),
-    expiresAt: new Date(expires_at).toISOString(),
-    ...rule,
-  };
+  const detail = askedDetailOf(request);
   return async (tx) => {
     await requests.add(tx, request);
     await relist(tx, undefined, request);
-    await record(kernel, tx, "asked", subjectOf(request), requester, detail);
+    await record(kernel, tx, "asked", subjectOf(request), spec.requester, detail);
     await queuePost(kernel, tx, spec.where, { run: runId, ...card });
   };
 }

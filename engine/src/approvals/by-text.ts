@@ -1,17 +1,29 @@
 import { FULL_CONTENT } from "../cards/buttons.ts";
 import { type FieldSpec, type FieldValue, toWireValues } from "../cards/fields.ts";
-import type { RequestSpec } from "../store/documents.ts";
+import type { RequestRow } from "../store/tables.ts";
+import { bindingOf, currentSpec } from "./quorum.tsx";
 
 // Where there are no cards, a request carries a code. An answer names it, so it can never reach another request.
 const ANSWER = /^(.{1,300}?)\s+#?([0-9a-f]{6})\.?$/i;
 
 export const codeOf = (requestId: string): string => requestId.slice(-6).toUpperCase();
 
+/**
+ * What can be typed. Agreeing to values that another voter has bound gets words and a number of its own, so that an
+ * answer to the earlier message cannot be taken for it.
+ */
+function optionsOf(request: RequestRow) {
+  const offered = request.spec.buttons.filter((button) => !button.action);
+  const binding = bindingOf(request);
+  return binding ? [...offered, { key: binding.key, title: `${binding.original.title} as shown` }] : offered;
+}
+
 /** How to answer, a line at a time. */
-export function instructionsFor({ buttons, fields }: RequestSpec, code: string): string[] {
-  const options = buttons
-    .filter((button) => !button.action)
-    .map(({ title }, index) => `${index + 1}. ${title} ${code}`);
+export function instructionsFor(request: RequestRow, code: string): string[] {
+  const { buttons, fields } = currentSpec(request);
+  const options = optionsOf(request).flatMap(({ key, title }, index) =>
+    buttons.some((button) => button.key === key) ? `${index + 1}. ${title} ${code}` : [],
+  );
   const form = fields.map((field) => `${field.label}: (${hintFor(field)}${field.required ? "" : ", optional"})`);
   return [
     ["Reply with one of these, or with its number and the code:", ...options].join("\n"),
@@ -38,9 +50,9 @@ export function parseTypedAnswer(text: string): TypedAnswer | undefined {
 const same = (one: string, other: string) => one.trim().toLowerCase() === other.trim().toLowerCase();
 
 /** The button's key and the inputs, as a click would have sent them. An unclear option gives no key. */
-export function asClick({ buttons, fields }: RequestSpec, { option, lines }: TypedAnswer) {
-  const offered = buttons.filter((button) => !button.action);
-  const matches = offered.filter(({ title }, index) =>
+export function asClick(request: RequestRow, { option, lines }: TypedAnswer) {
+  const { fields } = request.spec;
+  const matches = optionsOf(request).filter(({ title }, index) =>
     [title, `${index + 1}`, `${index + 1}. ${title}`].some((name) => same(name, option)),
   );
   const key = matches.length === 1 ? matches[0]?.key : same(option, FULL_CONTENT.title) ? FULL_CONTENT.key : undefined;

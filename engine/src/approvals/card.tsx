@@ -1,5 +1,6 @@
 import { buttonId, FULL_CONTENT, withoutControls } from "../cards/buttons.ts";
 import { Context, Field, Fields, Markdown, Text } from "../cards/components.ts";
+import type { FieldSpec } from "../cards/fields.ts";
 import { plainTextOf } from "../cards/text.ts";
 import type { Content } from "../cards/tree.ts";
 import type { Kernel } from "../kernel/kernel.ts";
@@ -9,13 +10,15 @@ import type { Outgoing } from "../messaging/outbox.ts";
 import type { Answer, RequestSpec, Vote } from "../store/documents.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { instructionsFor } from "./by-text.ts";
+import { bindingOf, countedVotes, currentSpec, isComment, shownValue } from "./quorum.tsx";
 import { describeApprovers, listNames } from "./rule.ts";
 
 const TALLY_BYTES = 3000;
 
 /** The card as it should look now. It is drawn from the stored request alone, so it cannot contradict it. */
 export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
-  const { id, spec, votes, answer, code, expires_at } = request;
+  const { id, votes, answer, code, expires_at } = request;
+  const spec = answer ? request.spec : currentSpec(request);
   const { where, requester, fields, rule } = spec;
   // Text and not a button, so that a settled card has none.
   const link = spec.link && <Markdown>{`[${spec.link.title}](${spec.link.url})`}</Markdown>;
@@ -25,9 +28,9 @@ export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
 
   const isCut = code !== null && !kernel.renderer.fitsMessage(plainTextOf(spec.card));
   const footer = [
-    rule.needed > 1 && <Text>{tally(spec, votes)}</Text>,
+    rule.needed > 1 && <Text>{tally(request)}</Text>,
     isCut && <Text>{`To read the rest, reply: ${FULL_CONTENT.title} ${code}`}</Text>,
-    code !== null && instructionsFor(spec, code).map((lines) => <Text>{lines}</Text>),
+    code !== null && instructionsFor(request, code).map((lines) => <Text>{lines}</Text>),
     <Context>{`Open to ${describeApprovers(spec)} until ${timeOf(new Date(expires_at).toISOString())}.`}</Context>,
     link,
   ];
@@ -62,32 +65,48 @@ export function describeAnswer(answer: Answer): string {
 function ending(spec: RequestSpec, answer: Answer): Content {
   const headline = <Text bold>{describeAnswer(answer)}</Text>;
   if (answer.status !== "answered") return headline;
-  const entered = answer.votes.flatMap((vote) =>
-    enteredIn(spec, vote).map(({ label, text }) => (
-      <Field label={answer.votes.length > 1 ? `${label} (${vote.by.name})` : label}>{text}</Field>
-    )),
-  );
+  const { votes } = answer;
+  // What all agreed to is shown once, and the rest beside the name of whoever wrote it.
+  const isShared = (field: FieldSpec) =>
+    votes.length > 1 &&
+    !isComment(field) &&
+    Object.hasOwn(answer.fields, field.name) &&
+    votes.every((vote) => shownValue(field, vote.fields) === shownValue(field, answer.fields));
+  const own = spec.fields.filter((field) => !isShared(field));
+  const entered = [
+    ...enteredIn({ fields: spec.fields.filter(isShared) }, answer),
+    ...votes.flatMap((vote) =>
+      enteredIn({ fields: own }, vote).map(({ label, text }) => ({
+        label: votes.length > 1 ? `${label} (${vote.by.name})` : label,
+        text,
+      })),
+    ),
+  ].map(({ label, text }) => <Field label={label}>{text}</Field>);
   return [headline, entered.length > 0 && <Fields>{entered}</Fields>, <Context>{timeOf(answer.at)}</Context>];
 }
 
 /** What a voter filled in, as people should read it. */
-export function enteredIn({ fields }: RequestSpec, vote: Vote): { label: string; text: string }[] {
-  return fields.flatMap(({ name, label, options }) => {
-    if (!Object.hasOwn(vote.fields, name)) return [];
-    const shown = [vote.fields[name]]
-      .flat()
-      .map((value) => options?.find((o) => o.value === value)?.label ?? show(value));
-    return { label, text: shown.join(", ") };
+export function enteredIn({ fields }: Pick<RequestSpec, "fields">, vote: Vote): { label: string; text: string }[] {
+  return fields.flatMap((field) => {
+    const text = shownValue(field, vote.fields);
+    return text === undefined ? [] : { label: field.label, text };
   });
 }
 
-function tally({ rule, buttons }: RequestSpec, votes: Vote[]): string {
-  const soFar = `${votes.length} of ${rule.needed} agreed${votes.length > 0 ? `: ${namesOf(votes)}` : ""}.`;
+function tally(request: RequestRow): string {
+  const { rule, buttons } = request.spec;
+  const votes = countedVotes(request);
+  const binding = bindingOf(request);
   const veto = buttons.find((button) => button.rejects);
-  return veto ? `${soFar} One “${veto.title}” ends the request.` : soFar;
+  return [
+    `${votes.length} of ${rule.needed} agreed${votes.length > 0 ? `: ${namesOf(votes)}` : ""}.`,
+    binding && `${namesOf([binding.first])} filled in the values shown.`,
+    veto && `One “${veto.title}” ends the request.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
-const show = (value: unknown) => (typeof value === "boolean" ? (value ? "Yes" : "No") : String(value));
 const namesOf = (votes: Vote[]) =>
   listNames(
     votes.map((vote) => vote.by),

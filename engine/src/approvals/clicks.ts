@@ -102,7 +102,7 @@ export async function receiveTypedAnswer(
   for (const { id } of await requests.withCode(tx, { code: typed.code })) {
     const request = await requests.lock(tx, id);
     if (!request || !isAt(request.spec.where, "", conversation, by)) continue;
-    const { key = "", values, unread } = asClick(request.spec, typed);
+    const { key = "", values, unread } = asClick(request, typed);
     if (key === FULL_CONTENT.key) return postFullContent(kernel, tx, request, conversation);
     // A line such as "but only half" must not be dropped from a consent.
     const problems = unread.slice(0, 1).map((line) => `The line ${quote(line)} is not one of the fields.`);

@@ -29,7 +29,8 @@ export async function settle(kernel: Kernel, tx: Transaction, request: RequestRo
     answer.status,
     subjectOf(request),
     "by" in answer ? answer.by : undefined,
-    auditDetailOf(answer),
+    // The deciding vote, since the answer leaves out a comment that only one voter made.
+    auditDetailOf((answer.status === "answered" && votes.at(-1)) || answer),
   );
   await wakeRun(kernel, tx, request.run_id);
   if (answer.status !== "undeliverable") await queueEdit(kernel, tx, request.spec.where, cardOf(kernel, settled));

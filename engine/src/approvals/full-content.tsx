@@ -12,6 +12,7 @@ import type { RequestRow } from "../store/tables.ts";
 import { pagesOf } from "../support/text.ts";
 import { describeAnswer } from "./card.tsx";
 import { type DialogReply, withProblem } from "./dialog-reply.tsx";
+import { currentSpec } from "./quorum.tsx";
 import { decide, type Verdict } from "./votes.ts";
 
 /** Fits a card even if every character needs a six-byte escape. */
@@ -32,18 +33,20 @@ export async function fullContentDialog(
   if (kind === "dialog-open" || key === FULL_CONTENT.key) return pageOf(kernel, request, Number(value) || 0, values);
   const verdict = await decide(kernel, tx, request, { by, key, value, values, via: "dialog" });
   if (verdict.outcome !== "refused") return undefined;
-  return verdict.reason === "invalid"
+  return verdict.reason === "invalid" || verdict.reason === "differs"
     ? pageOf(kernel, request, 0, values, verdict.explanation)
     : { message: verdict.explanation };
 }
 
 function pageOf(
   kernel: Kernel,
-  { id, spec, answer }: RequestRow,
+  request: RequestRow,
   wanted: number,
   values: Record<string, unknown>,
   problem?: string,
 ): DialogReply {
+  const { id, answer } = request;
+  const spec = currentSpec(request);
   const pages = pagesOf(plainTextOf(spec.card), PAGE_LENGTH);
   const page = wanted in pages ? wanted : 0;
   const answers = new Set(spec.buttons.filter((button) => !button.action).map((button) => button.key));
@@ -80,7 +83,7 @@ export async function postFullContent(
   request: RequestRow,
   to: Conversation,
 ): Promise<Verdict> {
-  for (const page of pagesOf(plainTextOf(request.spec.card), MESSAGE_LENGTH))
+  for (const page of pagesOf(plainTextOf(currentSpec(request).card), MESSAGE_LENGTH))
     if (page.trim()) await queueNotice(kernel, tx, to, page);
   return { outcome: "accepted" };
 }

@@ -1,4 +1,4 @@
-import { type Person, type PersonRef, samePerson } from "../people/person.ts";
+import { isSomeoneElse, type Person, type PersonRef, problemWithIds, samePerson } from "../people/person.ts";
 import type { OfferedButton, RequestSpec, Rule } from "../store/documents.ts";
 import { clip } from "../support/text.ts";
 
@@ -30,7 +30,7 @@ export function ruleFor(
 
 function resolve(approvers: Approvers, requester: PersonRef | undefined): Rule["approvers"] {
   if (Array.isArray(approvers)) {
-    const people = approvers.map(identify);
+    const people = approvers.map(comparable);
     return people.filter((person, index) => people.findIndex((other) => samePerson(person, other)) === index);
   }
   if (approvers === "anyone") return approvers;
@@ -48,12 +48,18 @@ export function identify(person: PersonRef): PersonRef {
   throw new TypeError("Name a person by `id` or `aadObjectId`. A display name identifies nobody.");
 }
 
+/** For someone whom code names. Ids that the channel gave are taken as they are, with `identify`. */
+export function comparable(person: PersonRef): PersonRef {
+  const problem = problemWithIds(person ?? {});
+  if (problem) throw new TypeError(problem);
+  return identify(person);
+}
+
 export function mayAnswer({ rule: { approvers }, requester }: Access, person: Person): boolean {
   if (approvers === "anyone") return true;
   if (approvers !== "anyone-but-requester") return approvers.some((approver) => samePerson(approver, person));
   // Someone who cannot be compared with the requester might be the requester.
-  const comparable = (requester?.id && person.id) || (requester?.aadObjectId && person.aadObjectId);
-  return Boolean(requester && comparable && !samePerson(requester, person) && requester.id !== person.id);
+  return Boolean(requester && isSomeoneElse(requester, person));
 }
 
 const MOST_NAMES = 8;

@@ -1,17 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
 import { offeredButton } from "../cards/buttons.ts";
+import { wireIdOf } from "../cards/fields.ts";
 import { readFields } from "../cards/validation.ts";
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { queueEdit } from "../messaging/outbox.ts";
 import { type Person, samePerson } from "../people/person.ts";
-import type { Answer, Vote } from "../store/documents.ts";
+import type { Answer, Fields, RequestSpec, Vote } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";
+import { clip } from "../support/text.ts";
 import { cardOf, describeAnswer } from "./card.tsx";
 import { auditDetailOf, settle, subjectOf } from "./endings.ts";
 import { relist } from "./listings.ts";
+import { agreedFields, type Binding, bindingOf, countedVotes, differences, shownValue } from "./quorum.tsx";
 import { describeApprovers, mayAnswer } from "./rule.ts";
 
 /** Someone's try at answering. `key` names the button; `values` are the inputs as they come over the wire. */
@@ -27,7 +30,15 @@ export type Attempt = {
 
 export type Refusal = {
   outcome: "refused";
-  reason: "unknown" | "elsewhere" | "not-offered" | "not-an-approver" | "late" | "already-voted" | "invalid";
+  reason:
+    | "unknown"
+    | "elsewhere"
+    | "not-offered"
+    | "not-an-approver"
+    | "late"
+    | "already-voted"
+    | "invalid"
+    | "differs";
   explanation: string;
 };
 export type Verdict = { outcome: "accepted" | "repeated" } | Refusal;
@@ -66,14 +77,20 @@ async function count(
 ): Promise<Verdict> {
   const { spec } = request;
   const { by, via } = attempt;
-  const button = offeredButton(spec.buttons, attempt.key, attempt.value);
+  const binding = bindingOf(request);
+  const sawBoundValues = attempt.key === binding?.key;
+  const button = offeredButton(spec.buttons, sawBoundValues ? binding.original.key : attempt.key, attempt.value);
   if (!button || button.action) return NOT_OFFERED;
   const { title, value, rejects } = button;
-  const form = readFields(spec.fields, attempt.values, { lenient: rejects });
+  const form = readForm(spec, attempt.values, rejects, rejects || sawBoundValues ? binding : undefined);
 
-  const theirs = request.votes.filter((vote) => samePerson(vote.by, by));
+  const counted = ended ? request.votes : countedVotes(request);
+  const theirs = counted.filter((vote) => samePerson(vote.by, by));
   const repeats = (vote: Vote) =>
-    form.ok && vote.title === title && isDeepStrictEqual(vote.value, value) && sameJson(vote.fields, form.fields);
+    form.ok &&
+    vote.title === title &&
+    isDeepStrictEqual(vote.value, value) &&
+    isDeepStrictEqual(vote.fields, form.fields);
   if (theirs.some(repeats)) return { outcome: "repeated" };
   if (ended) return refusal("late", `This request is already settled. ${describeAnswer(ended)}`);
   if (!mayAnswer(spec, by))
@@ -81,12 +98,22 @@ async function count(
   // Having agreed does not take away the right to object while the request is open.
   if (theirs.length > 0 && !rejects) return refusal("already-voted", "Your answer has been counted already.");
   if (attempt.problems?.length && !rejects) return invalid(attempt.problems);
+  const disagreement = binding && !rejects && form.ok && disagreementWith(binding, form.fields);
+  // A form that is filled in wrongly is out of date too, if it still has the bound fields.
+  if (binding && !sawBoundValues && (disagreement || !form.ok))
+    await queueEdit(kernel, tx, spec.where, cardOf(kernel, request));
   if (!form.ok) return invalid(form.problems);
+  if (disagreement) return disagreement;
 
   const vote: Vote = { by, title, value, fields: form.fields, at: new Date(kernel.now()).toISOString(), via };
-  const votes = [...request.votes, vote];
+  const votes = [...counted, vote];
   if (rejects || votes.length >= spec.rule.needed) {
-    await settle(kernel, tx, request, { status: "answered", votes, ...vote });
+    await settle(kernel, tx, request, {
+      status: "answered",
+      votes,
+      ...vote,
+      fields: rejects ? vote.fields : agreedFields(votes),
+    });
   } else {
     const voted = { ...request, votes };
     await requests.save(tx, voted);
@@ -97,4 +124,22 @@ async function count(
   return { outcome: "accepted" };
 }
 
-const sameJson = (one: object, other: object) => JSON.stringify(one) === JSON.stringify(other);
+/** A bound field has no input, so it is not sent. Agreeing takes its bound value, and rejecting leaves it out. */
+function readForm(spec: RequestSpec, values: Attempt["values"], rejects: boolean, binding: Binding | undefined) {
+  const unsent = binding?.fields.filter(({ name }) => !Object.hasOwn(values, wireIdOf(name))) ?? [];
+  const sent = spec.fields.filter((field) => !unsent.includes(field));
+  const form = readFields(sent, values, { lenient: rejects });
+  if (!form.ok || !binding || rejects) return form;
+  const bound = Object.entries(binding.first.fields).filter(([name]) => unsent.some((field) => field.name === name));
+  return { ...form, fields: { ...Object.fromEntries(bound), ...form.fields } };
+}
+
+function disagreementWith(binding: Binding, fields: Fields): Refusal | undefined {
+  const { by, fields: bound } = binding.first;
+  const values = differences(binding, fields).map(
+    (field) => `${clip(field.label, 60)}: ${clip(shownValue(field, bound) ?? "(left blank)", 200)}`,
+  );
+  if (values.length === 0) return undefined;
+  const what = `${by.name || "Someone"} has agreed to other values (${values.join("; ")}).`;
+  return refusal("differs", `Your answer was not counted. ${what} Agree to those as they are shown now, or decline.`);
+}

@@ -1,6 +1,7 @@
 import { relist } from "../approvals/listings.ts";
 import type { WorkingKernel } from "../kernel/kernel.ts";
 import type { Transaction } from "../store/index.ts";
+import * as legalHold from "../store/legal-hold.ts";
 import * as messages from "../store/messages.ts";
 import * as pending from "../store/pending.ts";
 import * as requests from "../store/requests.ts";
@@ -31,7 +32,12 @@ export async function sweep(kernel: WorkingKernel, retentionDays: number): Promi
     }
   };
   await kernel.db.transaction((tx) => pending.removeExpired(tx, { now: kernel.now() }));
-  await inBatches(retentionDays, retention.finishedRuns, removeRun);
+  const runsNotHeld: typeof retention.finishedRuns = async (tx, range) => {
+    if (!(await legalHold.lock(tx))) return retention.finishedRuns(tx, range);
+    kernel.log.info("finished runs are kept past RETENTION_DAYS, because of a legal hold");
+    return [];
+  };
+  await inBatches(retentionDays, runsNotHeld, removeRun);
   await inBatches(retentionDays, retention.spentMessages, (tx, id) => messages.remove(tx, { id }));
   await inBatches(RECEIPT_DAYS, retention.oldReceipts, (tx, id) => retention.removeReceipt(tx, { id }));
 }

@@ -16,6 +16,8 @@ type AuditEvent =
   | "run-failed"
   | "run-cancelled"
   | "run-resolved"
+  | "legal-hold-placed"
+  | "legal-hold-released"
   | "erased";
 
 type Subject = { conversation: string; run?: string; request?: string };

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { z } from "zod";
-import { identify } from "../approvals/rule.ts";
+import { comparable, identify } from "../approvals/rule.ts";
 import type { Bot } from "../bot/bot.ts";
 import { bindControls } from "../cards/buttons.ts";
 import { type CardNode, type Content, toTree } from "../cards/tree.ts";
@@ -99,7 +99,7 @@ export class Thread {
     const launch = {
       input: storableInput(flow, input),
       conversation: this.conversation,
-      requester: requester && identify(requester),
+      requester: requester && (requester === actor ? identify(requester) : comparable(requester)),
     };
     const keyed = key === undefined ? undefined : idFrom("start", flow.name, key);
     const id = await this.scope.perform("start", [flow.name, launch, key], (id) => {
@@ -119,7 +119,7 @@ export class Thread {
   /** Another conversation in this tenant: someone's personal chat, or a chat or channel by its id. */
   to(where: PersonRef | string): this {
     const here = this.conversation;
-    return this.in(typeof where === "string" ? conversationNear(where, here) : personalChatOf(identify(where), here));
+    return this.in(typeof where === "string" ? conversationNear(where, here) : personalChatOf(comparable(where), here));
   }
 
   protected in(conversation: Conversation): this {

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { stopRun } from "../flows/lifecycle.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { erase } from "./erase.ts";
+import { setLegalHold } from "./legal-hold.ts";
 import { auditEntries, conversationEntries, print, runEntries } from "./listings.ts";
 import { resolveRun } from "./resolve.ts";
 
@@ -16,6 +17,7 @@ export const USAGE = `Usage: operator <command>
   resolve <run> --done          Go on as if that step had succeeded. --result <json> is what it returned.
   resolve <run> --close         Give up on a failed run.
   erase <person>                Erase the data of a Teams id or an Entra object id.
+  legal-hold [on|off]           Keep runs and the audit trail from erasure and retention. on takes --reason <why>.
 
 Lists are JSON Lines, or CSV with --format csv. resolve takes --step <name> to name another step.
 `;
@@ -95,6 +97,13 @@ export const COMMANDS: Record<string, Command> = {
       if (!how || others.length > 0) throw new Error("Give exactly one of --retry, --done and --close.");
       await resolveRun(kernel, options.target, { ...options, how });
       out.write(how === "close" ? "Closed.\n" : "Resolved. A running bot will take it up within seconds.\n");
+    },
+  ),
+  "legal-hold": command(
+    { target: z.enum(["on", "off"], "use legal-hold on, or legal-hold off").optional(), reason: z.string().optional() },
+    async ({ target, reason }, kernel, out) => {
+      if (reason && !target) throw new Error("Nothing has changed. To place a hold: legal-hold on --reason <why>");
+      out.write(`${await setLegalHold(kernel, target, reason)}\n`);
     },
   ),
   erase: command({ target: target.trim().min(4) }, async ({ target }, kernel, out) =>

@@ -2,9 +2,11 @@ import { removeRun } from "../bot/retention.ts";
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import * as erasure from "../store/erasure.ts";
-import type { Database } from "../store/index.ts";
+import type { Database, Transaction } from "../store/index.ts";
+import * as legalHold from "../store/legal-hold.ts";
 import { eraseTraces } from "./erase-traces.ts";
 import { Identity } from "./identity.ts";
+import { describeHold } from "./legal-hold.ts";
 import { auditRows, conversationRows, rowsById, runRows } from "./pages.ts";
 
 /** What stays of an entry that the person made: what was decided, but nothing that they wrote. */
@@ -18,10 +20,16 @@ export async function erase(kernel: Kernel, id: string) {
     for await (const row of rows) person.learnFrom(row);
 
   const runs = await runsInvolving(db, person);
-  for (const run of runs) await db.transaction((tx) => removeRun(tx, run));
+  const erased = { runs: 0, auditEntries: 0 };
+  const held = { runs: 0, auditEntries: 0 };
+  let hold: legalHold.LegalHold | undefined;
+  const unlessHeld = async (kind: keyof typeof held, change: (tx: Transaction) => Promise<unknown>) => {
+    hold ??= await db.transaction(async (tx) => (await legalHold.lock(tx)) ?? void (await change(tx)));
+    (hold ? held : erased)[kind]++;
+  };
+  for (const run of runs) await unlessHeld("runs", (tx) => removeRun(tx, run));
   const chats = await eraseTraces(db, person);
 
-  let auditEntries = 0;
   for await (const row of auditRows(db)) {
     if (!person.appearsIn(row) && !runs.has(row.run_id ?? "")) continue;
     const isTheirs = person.is(row.actor);
@@ -33,14 +41,15 @@ export async function erase(kernel: Kernel, id: string) {
       conversation: person.removeFrom(row.conversation),
     };
     const erased_at = Math.max(kernel.now(), (row.erased_at ?? 0) + 1);
-    await db.transaction((tx) => erasure.rewriteAudit(tx, { seq: row.seq, ...scrubbed, erased_at }));
-    auditEntries++;
+    await unlessHeld("auditEntries", (tx) => erasure.rewriteAudit(tx, { seq: row.seq, ...scrubbed, erased_at }));
   }
-  const counts = { runs: runs.size, ...chats, auditEntries };
-  if (Object.values(counts).every((count) => count === 0))
+  const counts = { runs: erased.runs, ...chats, auditEntries: erased.auditEntries };
+  if (!hold && Object.values(counts).every((count) => count === 0))
     throw new Error("Nothing is stored about that id. Give a Teams id (29:…) or an Entra object id.");
-  await db.transaction((tx) => record(kernel, tx, "erased", { conversation: "" }, undefined, counts));
-  return counts;
+  await db.transaction((tx) =>
+    record(kernel, tx, "erased", { conversation: "" }, undefined, { ...counts, held: hold && held }),
+  );
+  return hold ? { ...counts, held, note: `${describeHold(hold)} Erase this person again after its release.` } : counts;
 }
 
 async function runsInvolving(db: Database, person: Identity): Promise<Set<string>> {

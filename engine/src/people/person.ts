@@ -14,6 +14,30 @@ export function samePerson(one: PersonRef, other: PersonRef): boolean {
   return Boolean(one.id) && one.id === other.id;
 }
 
+const OBJECT_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12,13}$/i; // The Playground's have a digit too many.
+const ID = /^(?:(\d+:)[^\s@]+|([a-z][\w.-]*\/).+|(user-id-)\d+)$/;
+
+/** Who issued an id: Teams (`29:`), another channel (`webchat/`) or the Playground. Undefined for anything else. */
+const kindOf = (id: unknown) => (typeof id === "string" ? ID.exec(id)?.slice(1).find(Boolean) : undefined);
+
+export const isObjectId = (id: unknown): id is string => typeof id === "string" && OBJECT_ID.test(id);
+
+/** Whether two people are known to differ. One person has ids of several kinds, so unlike ids prove nothing. */
+export function isSomeoneElse(one: PersonRef, other: PersonRef): boolean {
+  if (samePerson(one, other) || (one.id && one.id === other.id)) return false;
+  if (isObjectId(one.aadObjectId) && isObjectId(other.aadObjectId)) return true;
+  const kind = kindOf(one.id);
+  return kind !== undefined && kind === kindOf(other.id);
+}
+
+/** Why these ids could not be compared with those of someone who clicks, if they could not. */
+export function problemWithIds({ id, aadObjectId }: { id?: unknown; aadObjectId?: unknown }): string | undefined {
+  if (aadObjectId && !isObjectId(aadObjectId)) return "`aadObjectId` must be an Entra object id, which is a GUID.";
+  if (!id || kindOf(id)) return undefined;
+  if (isObjectId(id)) return "`id` must be a Teams id (29:…). Give an Entra object id as `aadObjectId`.";
+  return "`id` must be a Teams id (29:…). An e-mail address or a login cannot be compared with whoever answers.";
+}
+
 export type Conversation = {
   readonly id: string;
   readonly type: "personal" | "groupChat" | "channel";

@@ -5,7 +5,7 @@ import * as z from "zod";
 import type { Runtime } from "../bot/runtime.ts";
 import { InvalidInputError, storableInput } from "../flows/define.ts";
 import { startRun } from "../flows/lifecycle.ts";
-import { externalId as id, type PersonRef } from "../people/person.ts";
+import { externalId as id, type PersonRef, problemWithIds } from "../people/person.ts";
 import * as conversations from "../store/conversations.ts";
 import type { Launch } from "../store/documents.ts";
 import * as runs from "../store/runs.ts";
@@ -65,7 +65,12 @@ export async function reportOn({ kernel }: Runtime, name: RunName) {
 }
 
 const name = z.string().max(200).optional();
-const person = z.union([z.object({ id, aadObjectId: id.optional(), name }), z.object({ aadObjectId: id, name })]);
+const person = z
+  .union([z.object({ id, aadObjectId: id.optional(), name }), z.object({ aadObjectId: id, name })])
+  .superRefine((ids, context) => {
+    const problem = problemWithIds(ids);
+    if (problem) context.addIssue(problem);
+  });
 const startRequest = z.strictObject({ conversation: id, input: z.unknown().optional(), requester: person.optional() });
 
 /** Lets a build pipeline start a flow and follow it. The caller's key names the run, so PUT is safe to repeat. */

@@ -1,3 +1,4 @@
+import { countedVotes } from "../approvals/quorum.tsx";
 import { mayAnswer } from "../approvals/rule.ts";
 import type { ConnectedKernel } from "../kernel/kernel.ts";
 import { type Conversation, type Person, samePerson } from "../people/person.ts";
@@ -27,7 +28,7 @@ export const isInTenant = ({ spec: { where } }: RequestRow, viewer: Viewer): boo
 
 /** The tab gives nobody more than the card does. With `fresh`, no remembered membership counts. */
 export async function accessTo(tab: Tab, viewer: Viewer, request: RequestRow, { fresh = false } = {}): Promise<Access> {
-  const { spec, votes } = request;
+  const { spec } = request;
   const since = fresh ? Number.POSITIVE_INFINITY : lastChangeOf(request);
   const membership = isInTenant(request, viewer) ? await membershipIn(tab, viewer, spec.where, since) : undefined;
   const seesCard = isMember(membership);
@@ -36,7 +37,7 @@ export async function accessTo(tab: Tab, viewer: Viewer, request: RequestRow, { 
     person,
     isRequester: Boolean(membership && spec.requester && samePerson(spec.requester, person)),
     isApprover: seesCard && mayAnswer(spec, person),
-    hasVoted: votes.some((vote) => samePerson(vote.by, person)),
+    hasVoted: (request.answer ? request.votes : countedVotes(request)).some((vote) => samePerson(vote.by, person)),
     seesCard,
     isUnconfirmed: membership === "unconfirmed",
   };

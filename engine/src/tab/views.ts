@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { enteredIn } from "../approvals/card.tsx";
+import { countedVotes, currentSpec } from "../approvals/quorum.tsx";
 import { describeApprovers } from "../approvals/rule.ts";
 import { isSubmitButton } from "../cards/buttons.ts";
 import { findAll } from "../cards/tree.ts";
@@ -29,7 +30,7 @@ export function summaryOf(request: RequestRow, { seesCard }: Access, now: number
     place: (seesCard && spec.where.name) || PLACES[spec.where.type],
     status: statusOf(request, now),
     decision: answer?.status === "answered" ? answer.title : undefined,
-    agreed: votes.length,
+    agreed: (answer ? votes : countedVotes(request)).length,
     needed: spec.rule.needed,
     askedAt: request.created_at,
     expiresAt: request.expires_at,
@@ -37,7 +38,7 @@ export function summaryOf(request: RequestRow, { seesCard }: Access, now: number
 }
 
 export function detailOf(request: RequestRow, access: Access, now: number): Detail {
-  const { spec } = request;
+  const spec = request.answer ? request.spec : currentSpec(request);
   const summary = summaryOf(request, access, now);
   const isOpen = summary.status === "open";
   const nodes = findAll(spec.card, isSubmitButton);

@@ -1,0 +1,40 @@
+import type { ChartProps, ImageProps } from "../cards/components.ts";
+import { isField } from "../cards/fields.ts";
+import { plainTextOf, textOf } from "../cards/text.ts";
+import { type CardNode, findAll, isParent } from "../cards/tree.ts";
+import type { AuditRow, RequestRow } from "../store/tables.ts";
+import type { Json } from "../support/json.ts";
+
+/** The audit trail's `asked` entry: all that the card shows, who may answer, and until when. */
+export function askedDetailOf({ spec, expires_at }: Pick<RequestRow, "spec" | "expires_at">): AuditRow["detail"] {
+  const { flow, name, card, buttons, rule } = spec;
+  const leaves = findAll(card, (node) => !isParent(node));
+  const form = leaves.filter(isField).map(({ props }) => props as Json);
+  return {
+    flow,
+    name,
+    text: [plainTextOf(card), ...leaves.map(beyondText)].filter(Boolean).join("\n\n"),
+    buttons: buttons.map(({ title }) => title),
+    form: form.length > 0 ? form : undefined,
+    expiresAt: new Date(expires_at).toISOString(),
+    ...rule,
+  };
+}
+
+/** What a piece of a card shows, or leads to, that its plain text leaves out. */
+function beyondText(node: CardNode): string | undefined {
+  switch (node.type) {
+    case "raw":
+      return JSON.stringify(node.props.element);
+    case "button":
+      return node.props.url ? `${textOf(node)}: ${node.props.url}` : undefined;
+    case "image":
+      return `Image: ${(node.props as ImageProps).url}`;
+    case "chart": {
+      const { xAxisTitle, yAxisTitle } = node.props as ChartProps;
+      return [xAxisTitle, yAxisTitle].filter(Boolean).join(" / ");
+    }
+    default:
+      return undefined;
+  }
+}
