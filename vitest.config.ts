@@ -26,7 +26,7 @@ export default defineConfig({
         test: {
           ...suite("postgres", 60_000).test,
           include: [
-            "engine/src/{approvals,bot,flows,messaging,operator,server,store,tab}/**/*.test.{ts,tsx}",
+            "engine/src/{approvals,bot,flows,messaging,operator,pipelines,server,store,tab}/**/*.test.{ts,tsx}",
             "engine/src/agent/{changed-rule,conversation,frameworks,interrupts,tools}.test.*",
           ],
           globalSetup: "test/support/postgres-setup.ts",

@@ -36,10 +36,12 @@ export function specFor(
     throw new Error(`The card of "${name}" has a button whose value is not in \`oneOf\`.`);
   }
   const remindEveryMs = remindEvery && Math.max(millisecondsOf(remindEvery), SHORTEST_REMINDER_MS);
+  if (where.isNowhere) throw new Error(`This run has no conversation to ask "${name}" in. Use \`askIn: "each"\`.`);
   const { requester, conversation } = run.launch;
+  const caller = run.launch.caller && { name: run.launch.caller.name, label: run.launch.caller.label };
   const origin = conversation.id === where.id ? undefined : conversation;
   const rule = ruleFor(options, requester, buttons);
-  return { flow: run.flow, name, card, buttons, fields, rule, requester, where, origin, remindEveryMs };
+  return { flow: run.flow, name, card, buttons, fields, rule, requester, caller, where, origin, remindEveryMs };
 }
 
 /** The request, its audit entry and its card are committed together. */
@@ -61,7 +63,7 @@ export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec
     settled_at: null,
   };
   const card = cardOf(kernel, request);
-  const detail = askedDetailOf(request);
+  const detail = { ...askedDetailOf(request), caller: spec.caller?.name };
   return async (tx) => {
     await requests.add(tx, request);
     await relist(tx, undefined, request);

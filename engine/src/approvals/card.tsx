@@ -22,8 +22,10 @@ export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
   const { where, requester, fields, rule } = spec;
   // Text and not a button, so that a settled card has none.
   const link = spec.link && <Markdown>{`[${spec.link.title}](${spec.link.url})`}</Markdown>;
+  const caller = spec.caller && <Context>{`Sent by ${spec.caller.label}.`}</Context>;
   if (answer) {
-    return { id, body: renderFor(kernel, where, withoutControls(spec.card), { footer: [ending(spec, answer), link] }) };
+    const footer = [ending(spec, answer), caller, link];
+    return { id, body: renderFor(kernel, where, withoutControls(spec.card), { footer }) };
   }
 
   const isCut = code !== null && !kernel.renderer.fitsMessage(plainTextOf(spec.card));
@@ -32,6 +34,7 @@ export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
     isCut && <Text>{`To read the rest, reply: ${FULL_CONTENT.title} ${code}`}</Text>,
     code !== null && instructionsFor(request, code).map((lines) => <Text>{lines}</Text>),
     <Context>{`Open to ${describeApprovers(spec)} until ${timeOf(new Date(expires_at).toISOString())}.`}</Context>,
+    caller,
     link,
   ];
   // A card that fits now must still fit with its tally, or a vote could not be stored.

@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { embedPage } from "../tab/page.ts";
 
@@ -33,5 +33,9 @@ await build({
 // dist/ is deployed alone, and without this Node would read it as CommonJS.
 const manifest = { private: true, type: "module", scripts: { start: "node main.js" } };
 writeFileSync("dist/package.json", `${JSON.stringify(manifest, null, 2)}\n`);
+
+// For other repositories' pipelines to copy. It stays readable, and needs nothing beside it.
+const gate = readFileSync(new URL("./gate.js", import.meta.url), "utf8");
+writeFileSync("dist/gate.mjs", gate.replace(/^\/\/# sourceMappingURL=.*/m, ""));
 
 console.log("Built dist/. Run it with npm start.");

@@ -4,6 +4,7 @@ const COMMANDS: Record<string, () => Promise<unknown>> = {
   "dev-teams": () => import("./dev-teams.ts"),
   build: () => import("./build.ts"),
   doctor: () => import("./doctor/main.ts"),
+  gate: () => import("./gate.ts"),
   operator: () => import("./operator.ts"),
 };
 

@@ -19,6 +19,7 @@ export async function queuePost(
   message: Outgoing & { run?: string; activityId?: string },
 ): Promise<void> {
   const { id, body, controls = null, run = null, activityId = null } = message;
+  if (to.isNowhere) return kernel.log.warn({ run }, "message dropped: its run has no conversation");
   // No activity ever comes from a stand-in for a personal chat, so its route is kept fresh here.
   if (to.member) await conversations.remember(tx, rowOf(to));
   else if (to.isAssumed) await conversations.addIfUnknown(tx, rowOf(to));

@@ -21,6 +21,11 @@ export function conversationNear(id: string, { channel, tenantId, route }: Conve
   return { id, type, channel, tenantId, route, isAssumed: true };
 }
 
+/** Where a run with no conversation stands: in a tenant, from which it can reach people and other conversations. */
+export function nowhereNear({ channel, tenantId, route }: Conversation): Conversation {
+  return { id: `nowhere:${tenantId}`, type: "personal", channel, tenantId, route, isNowhere: true };
+}
+
 /** The channel that holds a thread; any other id is returned as it is. */
 export const containerOf = (conversationId: string): string => conversationId.split(THREAD, 1)[0] ?? conversationId;
 

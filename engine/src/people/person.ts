@@ -55,6 +55,8 @@ export type Conversation = {
   readonly repliesInline?: true;
   /** Set when the bot may never have heard from it. */
   readonly isAssumed?: true;
+  /** Set for a run that a caller started with no conversation. It has a tenant and a route, and takes no messages. */
+  readonly isNowhere?: true;
   /** Set when this stands for someone's personal chat, which the adapter opens on first use. */
   readonly member?: PersonRef;
   /** What the adapter needs to reach it. Nothing else reads this. */

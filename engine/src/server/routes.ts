@@ -9,7 +9,6 @@ import type { Settings } from "../settings/index.ts";
 import { DatabaseUnavailableError } from "../store/index.ts";
 import { jsonBodyOf, type RequestContext, type Routes } from "./http.ts";
 import { reasonToRefuse } from "./local-only.ts";
-import { addPipelineRoutes } from "./pipeline.ts";
 
 const STATUS = { invalid: 400, "wrong-tenant": 403, unhandled: 501 } as const;
 
@@ -42,8 +41,6 @@ export function createRoutes(settings: Settings, adapter: Adapter, runtime: Runt
     await runtime.kernel.db.transaction(async () => {});
     return c.json({ status: "ok" });
   });
-
-  if (settings.pipelineToken) addPipelineRoutes(routes, settings.pipelineToken, runtime);
 
   routes.notFound((c) => c.json({ error: "Not found." }, 404));
   routes.onError((err, c) => {

@@ -59,6 +59,7 @@ export async function serve(bot: Bot, settings: Settings, options: ServeOptions 
 
   try {
     await migrate(db).catch(blameDatabaseUrl);
+    if (settings.callers.length > 0) (await import("./pipeline.ts")).addPipelineRoutes(routes, settings, runtime);
     for (const extend of options.extensions ?? []) await extend({ routes, runtime, settings });
     await runtime.start();
     server.listen({ port: settings.port, host: settings.credentials ? undefined : "127.0.0.1", backlog: 2048 });

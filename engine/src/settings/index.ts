@@ -1,4 +1,5 @@
 import { agentProblems } from "./agent.ts";
+import { readCallers } from "./callers.ts";
 import { credentialProblems, credentialsOf } from "./credentials.ts";
 import { databaseOf, databaseProblems } from "./database.ts";
 import { type Env, readEnv, SettingsError } from "./read.ts";
@@ -32,7 +33,7 @@ export function readSettings(env: Env) {
     allowedTenants: given.TENANT_ID ? [given.TENANT_ID, ...given.ALLOWED_TENANTS] : [],
     allowedChannels: ["msteams", ...given.ALLOWED_CHANNELS],
     database: databaseOf(given),
-    pipelineToken: given.PIPELINE_TOKEN,
+    callers: readCallers(env),
     retentionDays: given.RETENTION_DAYS,
     maxConcurrent: given.MAX_CONCURRENT,
   };

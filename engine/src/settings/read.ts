@@ -19,7 +19,9 @@ export function readEnv<Schema extends z.ZodObject>(env: Env, schema: Schema): z
   const result = schema.safeParse(given);
   const problems = [
     ...misspellingsIn(Object.keys(given), Object.keys(schema.shape)),
-    ...(result.error?.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`) ?? []),
+    ...(result.error?.issues.map(
+      (issue) => `${issue.path.filter((part) => typeof part !== "number").join(".")}: ${issue.message}`,
+    ) ?? []),
   ];
   if (!result.success || problems.length > 0) throw new SettingsError(problems);
   return result.data;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { tokens } from "./callers.ts";
 
 const oneOf = <const Option extends string>(...options: [Option, ...Option[]]) =>
   z.preprocess(
@@ -45,7 +46,7 @@ export const variables = z.object({
     .optional(),
   DATABASE_AUTH: oneOf("password", "entra").default("password"),
 
-  PIPELINE_TOKEN: z.string().min(32, "use at least 32 random characters.").optional(),
+  PIPELINE_TOKEN: tokens.optional(),
   RETENTION_DAYS: whole(1, 36_500).default(30),
   MAX_CONCURRENT: whole(1, 1_000_000).default(2000),
 

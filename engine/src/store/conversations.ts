@@ -28,3 +28,7 @@ export const find = queryOne((db, arg: Arg<{ id: string }>) =>
 export const page = query((db, arg: Arg<{ after: string }>) =>
   db.selectFrom("conversations").select(["id", "address"]).where("id", ">", arg("after")).orderBy("id").limit(500),
 );
+
+export const someIn = query((db, arg: Arg<{ tenant: string }>) =>
+  db.selectFrom("conversations").select(["id", "address"]).where("tenant", "=", arg("tenant")).limit(50),
+);

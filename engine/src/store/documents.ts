@@ -11,6 +11,8 @@ export type Launch = {
   input?: Json;
   conversation: Conversation;
   requester?: PersonRef;
+  /** The program that started it over HTTP or MCP, with its key for the run and where it wants the outcome. */
+  caller?: { name: string; label: string; key: string; callback?: string };
 };
 
 export type RunOutcome = { result?: Json; error?: string; step?: string };
@@ -32,6 +34,7 @@ export type RequestSpec = Controls & {
   name: string;
   card: CardNode;
   requester?: PersonRef;
+  caller?: { name: string; label: string };
   /** Where the card is, and where the flow began if that is elsewhere. */
   where: Conversation;
   origin?: Conversation;

@@ -1,4 +1,5 @@
 import type { Expression, Kysely } from "kysely";
+import type { Transaction } from "./database.ts";
 import type { JournalEvent } from "./documents.ts";
 import { type Arg, change, command, query, queryOne } from "./query.ts";
 import type { RunRow, Tables } from "./tables.ts";
@@ -20,6 +21,23 @@ export const add = change((db, arg: Arg<RunRow>) =>
 export const find = queryOne((db, arg: Arg<{ id: string }>) =>
   db.selectFrom("runs").selectAll().where("id", "=", arg("id")),
 );
+
+export type Progress = Pick<RunRow, "id" | "status" | "outcome" | "finished_at">;
+
+/** A prepared statement has a fixed number of parameters. */
+const SLOTS = Array.from({ length: 50 }, (_, index) => `id${index}`);
+const progressOfSome = query((db, arg: Arg<Record<string, string>>) =>
+  db.selectFrom("runs").select(["id", "status", "outcome", "finished_at"]).where("id", "in", SLOTS.map(arg)),
+);
+
+export async function progressOf(tx: Transaction, ids: string[]): Promise<Progress[]> {
+  const rows: Progress[] = [];
+  for (let from = 0; from < ids.length; from += SLOTS.length) {
+    const args = Object.fromEntries(SLOTS.map((slot, index) => [slot, ids[from + index] ?? ""]));
+    rows.push(...(await progressOfSome(tx, args)));
+  }
+  return rows;
+}
 
 export const page = query((db, arg: Arg<{ after: string }>) =>
   db.selectFrom("runs").selectAll().where("id", ">", arg("after")).orderBy("id").limit(500),

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { addAgent, defineBot, defineState, Markdown } from "#kit";
 import { approval } from "./flows/approval.tsx";
+import { ask } from "./flows/ask.tsx";
 import { expense } from "./flows/expense.tsx";
 import { tools } from "./tools/index.ts";
 
-export const bot = defineBot({ flows: [approval, expense], actions: [] });
+export const bot = defineBot({ flows: [approval, ask, expense], actions: [] });
 
 const help = (
   <Markdown>
