@@ -27,7 +27,7 @@ export {
 } from "./cards/text.ts";
 export { type CardNode, type Content, checkDepth, findAll, isParent, toTree } from "./cards/tree.ts";
 export { DeliveryError, type FileContent, FileError, type FileLink, type Transport } from "./kernel/transport.ts";
-export type { Activity, Events, Incoming, Said } from "./messaging/activities.ts";
+export type { Activity, Events, Incoming, Mention, Quote, Written } from "./messaging/activities.ts";
 export { containerOf, homeOf } from "./people/address.ts";
 export { type Conversation, externalId, type Person } from "./people/person.ts";
 export type { Credentials, Settings } from "./settings/index.ts";

@@ -15,8 +15,9 @@ export const flowCommand = addCommand({
   // With a block for a body, Biome lays this out alike for any length of name.
   statement: ({ name, identifier }) =>
     [
-      `bot.onCommand("${name}", async ({ thread, argument }) => {`,
-      `  await thread.start(${identifier}, { subject: argument });`,
+      `bot.onCommand("${name}", async ({ thread, argument, mentions }) => {`,
+      "  const input = { subject: argument, approvers: mentions };",
+      `  await thread.start(${identifier}, input);`,
       "});",
     ].join("\n"),
   hint: (name) => `Say "${name} for Friday" to the bot to try it.`,

@@ -3,7 +3,7 @@ import { FULL_CONTENT, offeredButton, parseButtonId } from "../cards/buttons.ts"
 import { readFields } from "../cards/validation.ts";
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
-import type { Incoming } from "../messaging/activities.ts";
+import { type Incoming, saidIn } from "../messaging/activities.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import type { Handler } from "../messaging/handlers.ts";
 import { queuePost } from "../messaging/outbox.ts";
@@ -97,7 +97,9 @@ export async function receiveTypedAnswer(
   message: Incoming<"message">,
 ): Promise<Verdict | undefined> {
   const { conversation, from: by } = message;
-  const typed = capabilitiesOf(conversation).cards ? undefined : parseTypedAnswer(message.detail.textWithoutMentions);
+  const typed = capabilitiesOf(conversation).cards
+    ? undefined
+    : parseTypedAnswer(saidIn(message.detail).textWithoutMentions);
   if (!typed) return undefined;
   for (const { id } of await requests.withCode(tx, { code: typed.code })) {
     const request = await requests.lock(tx, id);

@@ -1,10 +1,18 @@
 import { prettifyError, type z } from "zod";
 import type { Dialog } from "../dialogs/define.ts";
 import type { Flow } from "../flows/define.ts";
-import type { FileContent } from "../kernel/transport.ts";
-import { type Events, type Incoming, RefusedError, type Said } from "../messaging/activities.ts";
-import { Commands } from "../messaging/commands.ts";
-import type { Action, Handler } from "../messaging/handlers.ts";
+import type { FileContent, Transport } from "../kernel/transport.ts";
+import {
+  type Events,
+  type Incoming,
+  RefusedError,
+  type Said,
+  saidIn,
+  type Written,
+  wordsOf,
+} from "../messaging/activities.ts";
+import { Commands, explainAbsence, readArgument } from "../messaging/commands.ts";
+import type { Action, Handler, Turn } from "../messaging/handlers.ts";
 import type { OfferedButton } from "../store/documents.ts";
 import type { Platform } from "./platform.ts";
 
@@ -17,15 +25,24 @@ export type ReceivedMessage = Said & {
 };
 
 export type Command = ReceivedMessage & {
-  /** What follows the command, without any mentions. */
+  /** What follows the command, up to the mentions at its end. A name inside the sentence stays in it. */
   readonly argument: string;
+};
+
+type CommandOptions = {
+  /**
+   * By default `mentions` has only the people at the end of the message, as the ones to ask, and the sender gets an
+   * explanation in place of the command if one of them could not answer. With `"anywhere"` it has everyone who is
+   * mentioned, unchecked, and `argument` has all their names. Do not take approvers from that.
+   */
+  mentions?: "at-end" | "anywhere";
 };
 
 /** What a bot does. It holds no connection: `run` serves it, and so does the testing kit. */
 export class Bot {
   readonly flows = new Map<string, Flow>();
   readonly actions = new Map<string, Action | Dialog>();
-  readonly #commands = new Commands<Handler<Command>>();
+  readonly #commands = new Commands<CommandOptions & { handler: Handler<Command> }>();
   readonly #routes = new Map<string, { handler: Handler<never>; schema?: z.ZodType }>();
 
   constructor(
@@ -42,8 +59,8 @@ export class Bot {
   }
 
   /** A message that begins with these words, in any letter case. The longest command that matches wins. */
-  onCommand(command: string, handler: Handler<Command>): void {
-    this.#commands.add(command, handler);
+  onCommand(command: string, handler: Handler<Command>, options: CommandOptions = {}): void {
+    this.#commands.add(command, { ...options, handler });
   }
 
   /** Any message that is not a command. */
@@ -52,8 +69,8 @@ export class Bot {
   }
 
   /** Someone edited their message. An edit never runs a command. */
-  onEdit(handler: Handler<Events["edit"]>): void {
-    this.#on("edit", handler);
+  onEdit(handler: Handler<Said & Events["delete"]>): void {
+    this.#on("edit", (turn: Turn & Events["edit"]) => handler({ ...turn, ...saidIn(turn) }));
   }
 
   onDelete(handler: Handler<Events["delete"]>): void {
@@ -104,10 +121,24 @@ export class Bot {
   }
 
   /** @internal */
-  handlerOfMessage({ textWithoutMentions }: Said): Handler<ReceivedMessage> | undefined {
-    const command = this.#commands.match(textWithoutMentions);
-    if (command) return (turn) => command.target({ argument: command.argument, ...turn });
-    return this.#routes.get("message")?.handler as Handler<ReceivedMessage> | undefined;
+  handlerOfMessage(written: Written, transport: Transport): Handler<Pick<ReceivedMessage, "files">> | undefined {
+    const said = saidIn(written);
+    const command = this.#commands.match(written);
+    if (!command) {
+      const handler = this.#routes.get("message")?.handler as Handler<ReceivedMessage> | undefined;
+      return handler && ((turn) => handler({ ...turn, ...said }));
+    }
+    const { target, rest } = command;
+    if (target.mentions === "anywhere") return (turn) => target.handler({ ...turn, ...said, argument: wordsOf(rest) });
+    return async (turn) => {
+      const { thread, from } = turn;
+      const refuse = (problem: string) => thread.post(`I did nothing. ${problem}`);
+      const read = readArgument(rest, written);
+      if ("problem" in read) return refuse(read.problem);
+      const absence =
+        read.mentions.length > 0 && (await explainAbsence(transport, thread.conversation, from, read.mentions));
+      return absence ? refuse(absence) : target.handler({ ...turn, ...said, ...read });
+    };
   }
 
   /** @internal */

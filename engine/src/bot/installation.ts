@@ -2,20 +2,22 @@ import { cancelRequest } from "../approvals/endings.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { conversationHolder } from "../kernel/state.ts";
 import type { Incoming } from "../messaging/activities.ts";
-import { installationOf, personalChatOf } from "../people/address.ts";
-import type { Conversation } from "../people/person.ts";
+import { containerOf, installationOf, personalChatOf } from "../people/address.ts";
 import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
 import * as state from "../store/state.ts";
 
-const markOf = (conversation: Conversation) => ({
-  holder: conversationHolder(installationOf(conversation)),
+type Change = Incoming<"install" | "uninstall">;
+
+const markOf = ({ conversation, detail }: Change) => ({
+  holder: conversationHolder(detail.isChannelOnly ? containerOf(conversation.id) : installationOf(conversation)),
   name: "kit:installed",
 });
 
 /** Teams tells of one install or removal in several activities. This is true for the first of them. */
-export async function changesInstall(tx: Transaction, { kind, conversation }: Incoming): Promise<boolean> {
-  const mark = markOf(conversation);
+export async function changesInstall(tx: Transaction, change: Change): Promise<boolean> {
+  const { kind } = change;
+  const mark = markOf(change);
   await tx.lock(mark.holder);
   if ((await state.read(tx, mark))?.stored.value === kind) return false;
   await state.write(tx, { ...mark, stored: { value: kind } });
@@ -26,12 +28,16 @@ export async function changesInstall(tx: Transaction, { kind, conversation }: In
 export async function cancelRequestsOf(
   kernel: Kernel,
   tx: Transaction,
-  { conversation, from }: Incoming,
+  { conversation, from, detail }: Change,
 ): Promise<void> {
   const { id, aadObjectId } = from;
   const standIns = conversation.type === "personal" ? [{ id }, ...(aadObjectId ? [{ aadObjectId }] : [])] : [];
   for (const place of [conversation, ...standIns.map((person) => personalChatOf(person, conversation))]) {
-    for (const open of await requests.openIn(tx, { installation: installationOf(place), tenant: place.tenantId })) {
+    const tenant = place.tenantId;
+    const ended = detail.isChannelOnly
+      ? await requests.openInChannel(tx, { channel: containerOf(place.id), tenant })
+      : await requests.openIn(tx, { installation: installationOf(place), tenant });
+    for (const open of ended) {
       await cancelRequest(kernel, tx, open.id, { reason: "the bot was removed" });
     }
   }

@@ -2,7 +2,7 @@ import { receiveClick, receiveTypedAnswer } from "../approvals/clicks.ts";
 import type { Verdict } from "../approvals/votes.ts";
 import { receiveDialog } from "../dialogs/forms.ts";
 import type { ConnectedKernel } from "../kernel/kernel.ts";
-import { type Incoming, overloaded, RefusedError } from "../messaging/activities.ts";
+import { type Incoming, overloaded, RefusedError, wordsOf } from "../messaging/activities.ts";
 import { fetchFiles, receiveConsent } from "../messaging/files.ts";
 import type { Handler } from "../messaging/handlers.ts";
 import { queueNotice } from "../messaging/outbox.ts";
@@ -38,7 +38,7 @@ export async function receive(
   if (admission.handler) {
     const backlog = { conversation: conversation.id, limit: LONGEST_BACKLOG };
     if (!conversation.repliesInline && (await messages.beyond(tx, backlog))) throw overloaded();
-    const text = incoming.kind === "message" ? incoming.detail.text : undefined;
+    const text = incoming.kind === "message" ? wordsOf(incoming.detail.parts) : undefined;
     const received = { kind, from, text };
     await handlers.add(tx, { id: key, conversation: conversation.id, owner: kernel.worker.id, received });
   }
@@ -71,12 +71,12 @@ export async function admit(
     case "message": {
       const verdict = await receiveTypedAnswer(kernel, tx, incoming);
       if (verdict) return explain(verdict);
-      const { links, ...said } = incoming.detail;
-      const handler = bot.handlerOfMessage(said);
+      const { links } = incoming.detail;
+      const handler = bot.handlerOfMessage(incoming.detail, kernel.transport);
       if (!handler) return {};
       return {
         handler: async (turn) =>
-          handler({ files: links.length > 0 ? await fetchFiles(kernel, turn, links) : [], ...turn, ...said }),
+          handler({ files: links.length > 0 ? await fetchFiles(kernel, turn, links) : [], ...turn }),
       };
     }
     case "click": {

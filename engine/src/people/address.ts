@@ -37,6 +37,8 @@ export const homeOf = ({ id, type }: Pick<Conversation, "id" | "type">, activity
 export function isAt(target: Conversation, activityId: string, actual: Conversation, person: Person): boolean {
   if (target.tenantId !== actual.tenantId || target.channel !== actual.channel) return false;
   if (target.member) return actual.type === "personal" && samePerson(target.member, person);
+  // Outside a channel, a thread is only a view of its chat.
+  if (target.type !== "channel") return containerOf(actual.id) === containerOf(target.id);
   return actual.id === target.id || actual.id === homeOf(target, activityId);
 }
 

@@ -1,6 +1,7 @@
+import { type Expression, type Kysely, sql } from "kysely";
 import type { Transaction } from "./database.ts";
 import { type Arg, command, query, queryOne } from "./query.ts";
-import type { RequestRow } from "./tables.ts";
+import type { RequestRow, Tables } from "./tables.ts";
 
 export const add = command((db, arg: Arg<RequestRow>) =>
   db
@@ -65,16 +66,26 @@ export const withCode = query((db, arg: Arg<{ code: string }>) =>
   db.selectFrom("requests").select("id").where("code", "=", arg("code")).orderBy("id", "desc"),
 );
 
-/** Those asked in, or from, a conversation of this installation. */
-export const openIn = query((db, arg: Arg<{ installation: string; tenant: string }>) => {
-  const installed = db
-    .selectFrom("conversations")
-    .select("id")
-    .where("installation", "=", arg("installation"))
-    .where("tenant", "=", arg("tenant"));
-  return db
+const openAmong = (db: Kysely<Tables>, places: ReturnType<typeof placesIn>) =>
+  db
     .selectFrom("requests")
     .select("id")
     .where("due_at", "is not", null)
-    .where((eb) => eb.or([eb("conversation", "in", installed), eb("origin", "in", installed)]));
+    .where((eb) => eb.or([eb("conversation", "in", places), eb("origin", "in", places)]));
+
+const placesIn = (db: Kysely<Tables>, tenant: Expression<string>) =>
+  db.selectFrom("conversations").select("id").where("tenant", "=", tenant);
+
+/** Those asked in, or from, a conversation of this installation. */
+export const openIn = query((db, arg: Arg<{ installation: string; tenant: string }>) =>
+  openAmong(db, placesIn(db, arg("tenant")).where("installation", "=", arg("installation"))),
+);
+
+/** The same for one channel and its threads. */
+export const openInChannel = query((db, arg: Arg<{ channel: string; tenant: string }>) => {
+  const start = sql<string>`cast(${arg("channel")} as text) || ';'`;
+  return openAmong(
+    db,
+    placesIn(db, arg("tenant")).where(sql<string>`substr(id || ';', 1, length(${start}))`, "=", start),
+  );
 });

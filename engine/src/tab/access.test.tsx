@@ -102,7 +102,7 @@ test("a request on another channel reaches no tab, whoever it names", async () =
     key: "web",
     from: ben,
     conversation: { ...conversation, id: "web", channel: "webchat" },
-    detail: { text: "From the web", textWithoutMentions: "From the web", mentions: [], links: [] },
+    detail: { parts: ["From the web"], unplaced: [], quotes: [], links: [] },
   });
   await teams.settle();
 

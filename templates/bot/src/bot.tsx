@@ -11,7 +11,7 @@ const help = (
   <Markdown>
     {[
       "I ask people before anything is done. Try:",
-      "**approve** deploy 7 (mention people to make them the approvers)",
+      "**approve** deploy 7 (mention the approvers at the end)",
       "**expense** (a form, then sign-off by the manager you mention)",
       "**reset** (the agent forgets this conversation)",
       "**ping**",
@@ -36,17 +36,20 @@ bot.onWelcome(({ thread }) => thread.post(help));
 bot.onCommand("ping", ({ thread }) => thread.post("pong"));
 
 // "Help me plan a release" and "reset my password" are for the agent.
-bot.onCommand("help", (turn) => (turn.argument ? agent.answer(turn) : turn.thread.post(help)));
+bot.onCommand("help", (turn) => (turn.argument ? agent.answer(turn) : turn.thread.post(help)), { mentions: "anywhere" });
 
-bot.onCommand("reset", (turn) => (turn.argument ? agent.answer(turn) : agent.reset(turn)));
+bot.onCommand("reset", (turn) => (turn.argument ? agent.answer(turn) : agent.reset(turn)), { mentions: "anywhere" });
 
+// `mentions` has the people at the end of the message. If one of them could not answer, the sender is told instead.
 bot.onCommand("approve", ({ thread, argument, mentions }) =>
   argument
     ? thread.start(approval, { what: argument, approvers: mentions })
     : thread.post("Say what needs approving, as in: approve deploy 7"),
 );
 
-bot.onCommand("expense", ({ thread, mentions: [manager] }) => thread.start(expense, { manager }));
+bot.onCommand("expense", ({ thread, mentions: [manager, another] }) =>
+  another ? thread.post("Mention one manager to sign it off.") : thread.start(expense, { manager }),
+);
 
 bot.onMessage(agent.answer);
 

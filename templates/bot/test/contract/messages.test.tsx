@@ -162,3 +162,62 @@ test("user state follows the person, and conversation state stays in its chat", 
 
   expect(group.texts).toEqual(["2/1", "1/2"]);
 });
+
+const item = (type: string) => `itemscope itemtype="http://schema.skype.com/${type}"`;
+const html = (content: string) => ({ contentType: "text/html", content });
+
+async function heardOf(fields: object) {
+  const [bot, heard] = [defineBot(), vi.fn()];
+  bot.onMessage(heard);
+  const chat = (await startTeams(bot)).groupChat(ana);
+  await chat.send({ ...fields });
+  return { ...heard.mock.lastCall?.[0], replies: chat.texts };
+}
+
+test.each([
+  ["only HTML", "<p>a &lt; b&nbsp;&amp; c</p>\r\n<ul><li>one</li><li>two<br>2</li></ul>", "a < b & c\n- one\n- two\n2"],
+  ["a link", '<p>see <a href="https://x.test/1?a&amp;b">Fix totals</a></p>', "see Fix totals (https://x.test/1?a&b)"],
+  ["a bare address", '<a href="http://x.test/">x.test</a>', "x.test"],
+  [
+    "a quote",
+    `<blockquote ${item("Reply")}><b itemprop="mri">Ben</b><p itemprop="preview">Down</p></blockquote><p>Why?</p>`,
+    "In reply to a message from Ben:\n> Down\n\nWhy?",
+  ],
+  ["endless nesting", "<b>".repeat(5000), "…"],
+])("a message with %s is read whole", async (_, content, text) => {
+  expect(await heardOf({ attachments: [html(content)] })).toMatchObject({ text, replies: [] });
+});
+
+test("emoji are characters, and none counts as a file", async () => {
+  const addresses = [1, 2, 3, 4, 5, 6].map((n) => `http://127.0.0.1/emoji/${n}.png`);
+  const images = addresses.map((src) => `<img ${item("Emoji")} src="${src}" alt="👎">`);
+  const pictures = addresses.map((contentUrl) => ({ contentType: "image/*", contentUrl }));
+
+  const heard = await heardOf({ text: "ship? ", attachments: [...pictures, html(`<p>ship? ${images.join("")}</p>`)] });
+
+  expect(heard).toMatchObject({ text: "ship? 👎👎👎👎👎👎", files: [], replies: [] });
+});
+
+test.each([
+  { text: "<at>Ben</at> <at>de</at>&nbsp;<at>Benito</at> or <at>Ben</at>" },
+  { attachments: [html("Ben de Benito or Ben".replace(/Ben\w*|de/g, `<span ${item("Mention")}>$&</span>`))] },
+])("a name that comes a word at a time is whole, and a namesake is someone else: %#", async (fields) => {
+  const entities = [...["Ben", "de", "Benito"].map((word) => mention(ben.id, word)), mention("29:other", "Ben")];
+
+  expect(await heardOf({ ...fields, entities })).toMatchObject({
+    text: "Ben de Benito or Ben",
+    mentions: [
+      { id: ben.id, name: "Ben de Benito" },
+      { id: "29:other", name: "Ben" },
+    ],
+  });
+});
+
+test.each([
+  ["19:a@thread.tacv2", "channel"],
+  ["19:a@thread.skype;messageid=1", "channel"],
+  ["19:a@thread.v2", "groupChat"],
+  ["a:1;messageid=1", "personal"],
+])("with no conversationType, %s is a %s", async (id, type) => {
+  expect((await heardOf({ conversation: { id } })).thread.conversation.type).toBe(type);
+});

@@ -51,7 +51,7 @@ export class TeamsAdapter implements Adapter {
       return refuse(403, "This tenant is neither TENANT_ID nor in ALLOWED_TENANTS.");
     }
 
-    const incoming = incomingOf(activity, body as Activity, conversation);
+    const incoming = await incomingOf(activity, body as Activity, conversation);
     if (activity.type === "invoke") return answerInvoke(receiver, incoming[0]);
     for (const one of incoming) await receiver.receive(one);
     if (!conversation.repliesInline) return { status: 200 };

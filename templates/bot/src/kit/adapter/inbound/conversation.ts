@@ -5,14 +5,13 @@ import type { Account, InboundActivity } from "./activity.ts";
 
 /** Copilot is Teams with an entity that says so, or with a suffix on the channel id. */
 export function conversationOf(activity: InboundActivity, verified: boolean): Conversation {
-  const { name, conversationType, isGroup, tenantId } = activity.conversation;
+  const { name, tenantId } = activity.conversation;
   const { serviceUrl, recipient, channelData, from } = activity;
   const [channel = "", product] = activity.channelId.split(":");
   const isCopilot = [product, ...(activity.entities ?? []).map(productOf)].some(
     (one) => one?.toUpperCase() === "COPILOT",
   );
-  const type =
-    conversationType === "channel" ? "channel" : conversationType === "groupChat" || isGroup ? "groupChat" : "personal";
+  const type = typeOf(activity, channel);
   const route: Route = { serviceUrl, bot: { id: recipient?.id ?? "", name: recipient?.name }, verified };
   return {
     id: conversationKeyOf(activity),
@@ -27,6 +26,15 @@ export function conversationOf(activity: InboundActivity, verified: boolean): Co
     surface: isCopilot && channel === "msteams" ? "copilot" : undefined,
     repliesInline: activity.deliveryMode === "expectReplies" || undefined,
   };
+}
+
+/** Teams sometimes leaves the type out, and then its ids tell. A personal chat's never begins with `19:`. */
+function typeOf({ conversation, channelData }: InboundActivity, channel: string): Conversation["type"] {
+  const { id, conversationType, isGroup } = conversation;
+  if (conversationType === "channel" || conversationType === "groupChat") return conversationType;
+  if (conversationType === "personal" || channel !== "msteams") return isGroup ? "groupChat" : "personal";
+  if (channelData?.team?.id || /@thread\.(tacv2|skype;messageid=)/.test(id)) return "channel";
+  return isGroup || id.startsWith("19:") ? "groupChat" : "personal";
 }
 
 function productOf(entity: unknown): string | undefined {
