@@ -1,4 +1,4 @@
-import { isSomeoneElse, type Person, type PersonRef, problemWithIds, samePerson } from "../people/person.ts";
+import { checkWho, identify, isSomeoneElse, type Person, type PersonRef, samePerson } from "../people/person.ts";
 import type { OfferedButton, RequestSpec, Rule } from "../store/documents.ts";
 import { clip } from "../support/text.ts";
 
@@ -30,7 +30,7 @@ export function ruleFor(
 
 function resolve(approvers: Approvers, requester: PersonRef | undefined): Rule["approvers"] {
   if (Array.isArray(approvers)) {
-    const people = approvers.map(comparable);
+    const people = approvers.map((person: PersonRef) => checkWho(person));
     return people.filter((person, index) => people.findIndex((other) => samePerson(person, other)) === index);
   }
   if (approvers === "anyone") return approvers;
@@ -41,19 +41,7 @@ function resolve(approvers: Approvers, requester: PersonRef | undefined): Rule["
   return approvers === "requester" ? [identify(requester)] : approvers;
 }
 
-export function identify(person: PersonRef): PersonRef {
-  const { id, aadObjectId, name }: Partial<Person> = person ?? {};
-  if (id) return { id, aadObjectId, name };
-  if (aadObjectId) return { aadObjectId, name };
-  throw new TypeError("Name a person by `id` or `aadObjectId`. A display name identifies nobody.");
-}
-
-/** For someone whom code names. Ids that the channel gave are taken as they are, with `identify`. */
-export function comparable(person: PersonRef): PersonRef {
-  const problem = problemWithIds(person ?? {});
-  if (problem) throw new TypeError(problem);
-  return identify(person);
-}
+export { identify };
 
 export function mayAnswer({ rule: { approvers }, requester }: Access, person: Person): boolean {
   if (approvers === "anyone") return true;

@@ -13,11 +13,15 @@ import {
 } from "../messaging/activities.ts";
 import { Commands, explainAbsence, readArgument } from "../messaging/commands.ts";
 import type { Action, Handler, Turn } from "../messaging/handlers.ts";
+import type { Directory } from "../people/directory.ts";
 import type { OfferedButton } from "../store/documents.ts";
 import type { Platform } from "./platform.ts";
 
 /** Flows, actions and dialogs are registered by name, so that a later process finds them again. */
-export type BotParts = { flows?: readonly Flow[]; actions?: readonly (Action | Dialog)[] };
+export type BotParts = { flows?: readonly Flow[]; actions?: readonly (Action | Dialog)[];
+  /** Replaces Microsoft Graph, or part of it, as the source of groups and managers. */
+  directory?: Partial<Directory>;
+};
 
 export type ReceivedMessage = Said & {
   /** Attached files and pasted images, fetched already. The sender has been told of any that could not be. */
@@ -42,6 +46,7 @@ type CommandOptions = {
 export class Bot {
   readonly flows = new Map<string, Flow>();
   readonly actions = new Map<string, Action | Dialog>();
+  readonly directory: BotParts["directory"];
   readonly #commands = new Commands<CommandOptions & { handler: Handler<Command> }>();
   readonly #routes = new Map<string, { handler: Handler<never>; schema?: z.ZodType }>();
 
@@ -49,6 +54,7 @@ export class Bot {
     readonly platform: Platform,
     parts: BotParts = {},
   ) {
+    this.directory = parts.directory;
     this.register(parts);
   }
 

@@ -3,12 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { executeRun } from "../flows/runner.ts";
 import type { ConnectedKernel } from "../kernel/kernel.ts";
+import { People } from "../kernel/people.ts";
 import { Routine, Tasks } from "../kernel/tasks.ts";
 import { type Incoming, overloaded } from "../messaging/activities.ts";
 import { type Handled, outsideScope, runHandler } from "../messaging/handler-runner.ts";
 import { InlineReplies } from "../messaging/inline-replies.ts";
 import { Sender } from "../messaging/sender.ts";
 import { Thread } from "../messaging/thread.ts";
+import { type Directory, withOwnParts } from "../people/directory.ts";
 import type { Conversation } from "../people/person.ts";
 import * as conversations from "../store/conversations.ts";
 import type { Bot } from "./bot.ts";
@@ -19,7 +21,9 @@ import { receive } from "./receive.ts";
 import { Recovery } from "./recovery.ts";
 import { sweep } from "./retention.ts";
 
-type RuntimeOptions = Omit<ConnectedKernel, "worker" | "renderer"> & {
+type RuntimeOptions = Omit<ConnectedKernel, "worker" | "renderer" | "people"> & {
+  /** Answers what the bot's own `directory` does not. */
+  directory: Directory;
   /** Handlers, flows and conversations being sent to, all together. */
   maxConcurrent: number;
   retentionDays: number;
@@ -53,6 +57,7 @@ export class Runtime implements Receiver {
       now,
       transport,
       env,
+      people: new People(db, transport, withOwnParts(options.directory, bot.directory), now),
       renderer: bot.platform.renderer,
       worker: {
         id: randomUUID(),

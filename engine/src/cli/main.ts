@@ -5,6 +5,7 @@ const COMMANDS: Record<string, () => Promise<unknown>> = {
   build: () => import("./build.ts"),
   doctor: () => import("./doctor/main.ts"),
   gate: () => import("./gate.ts"),
+  "grant-graph": () => import("./grant-graph.ts"),
   operator: () => import("./operator.ts"),
 };
 

@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { Renderer } from "../cards/renderer.ts";
 import { type Database, DatabaseUnavailableError, type Transaction } from "../store/index.ts";
 import type { ClaimedRun } from "../store/tables.ts";
+import type { People } from "./people.ts";
 import type { Transport } from "./transport.ts";
 
 /** What every part of the runtime works with. */
@@ -29,6 +30,7 @@ export type WorkingKernel = Kernel & { readonly worker: Worker };
 /** The kernel of a process that can reach chats, which the operator command cannot. */
 export type ConnectedKernel = WorkingKernel & {
   readonly transport: Transport;
+  readonly people: People;
   /** For parts above the runtime that have settings of their own. */
   readonly env: Readonly<Record<string, string | undefined>>;
 };

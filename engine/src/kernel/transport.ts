@@ -1,4 +1,4 @@
-import type { Conversation, Person } from "../people/person.ts";
+import type { Conversation, Member, Person } from "../people/person.ts";
 
 /** A file that someone has sent, before it is fetched. */
 export type FileLink = { name: string; url: string; contentType?: string };
@@ -11,8 +11,10 @@ export interface Transport {
   post(conversation: Conversation, activityJson: string): Promise<string | undefined>;
   update(conversation: Conversation, activityId: string, activityJson: string): Promise<void>;
   delete(conversation: Conversation, activityId: string): Promise<void>;
-  /** Looks someone up by Teams id or object id. Resolves with undefined if they are not in the conversation. */
+  /** Looks someone up by Teams id, object id or user principal name. Resolves with undefined if they are not in the conversation. */
   member(conversation: Conversation, id: string): Promise<Person | undefined>;
+  /** Everyone of the conversation's own tenant who is in it. */
+  members(conversation: Conversation): Promise<Member[]>;
   /** These two fail with a `FileError`. */
   download(
     conversation: Conversation,

@@ -24,11 +24,14 @@ export function retryDelay(
 
 export const mayHaveArrived = ({ status }: DeliveryError): boolean => status === 0 || status === 408 || status >= 500;
 
+const NOT_INSTALLED =
+  "this app is not installed for the recipient, who can add it from Apps in Teams, or be added to a team that has it";
+
 const REASONS: Record<string, string> = {
   ConversationBlockedByUser: "the recipient has blocked this bot",
   MessageWritesBlocked: "the recipient has blocked or removed this bot",
   BotNotInConversationRoster: "this bot is not a member of that conversation",
-  ForbiddenOperationException: "this app is not installed for the recipient",
+  ForbiddenOperationException: NOT_INSTALLED,
   BotDisabledByAdmin: "an administrator has disabled this bot",
   MessageSizeTooBig: "the card is too large",
   ConversationNotFound: "that conversation no longer exists",
@@ -36,4 +39,6 @@ const REASONS: Record<string, string> = {
 
 /** Why a message will never arrive, in words for the person who asked for it. */
 export const reasonFor = ({ status, answer }: DeliveryError): string =>
-  REASONS[answer.code ?? ""] ?? (status ? `Teams refused it with status ${status}` : "Teams could not be reached");
+  REASONS[answer.code ?? ""] ??
+  (status === 403 && /not installed/i.test(answer.message ?? "") ? NOT_INSTALLED : undefined) ??
+  (status ? `Teams refused it with status ${status}` : "Teams could not be reached");

@@ -70,12 +70,15 @@ export class Sender {
 
   async #send(message: Message): Promise<Attempt> {
     const { address: to, body, activity_id: activityId } = message;
-    const { transport } = this.kernel;
+    const { transport, people } = this.kernel;
     const editable = capabilitiesOf(to).updates && activityId;
     try {
-      if (editable) await (body ? transport.update(to, editable, body) : transport.delete(to, editable));
+      if (editable)
+        await people.reach(to, (chat) =>
+          body ? transport.update(chat, editable, body) : transport.delete(chat, editable),
+        );
       // An edit that the channel cannot make is posted anew, so that an outcome is always seen.
-      const posted = !editable && body ? await transport.post(to, body) : undefined;
+      const posted = !editable && body ? await people.reach(to, (chat) => transport.post(chat, body)) : undefined;
       return { message, activityId: activityId ?? posted ?? "" };
     } catch (err) {
       this.kernel.log.warn({ err, message: message.id, failures: message.failures + 1 }, "send failed");

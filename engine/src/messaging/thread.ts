@@ -1,6 +1,5 @@
 import { hash } from "node:crypto";
 import type { z } from "zod";
-import { comparable, identify } from "../approvals/rule.ts";
 import type { Bot } from "../bot/bot.ts";
 import { bindControls } from "../cards/buttons.ts";
 import { type CardNode, type Content, toTree } from "../cards/tree.ts";
@@ -9,7 +8,7 @@ import { cancelRequests, startRun, stopRun } from "../flows/lifecycle.ts";
 import type { ConnectedKernel, Effect } from "../kernel/kernel.ts";
 import type { FileContent } from "../kernel/transport.ts";
 import { conversationNear, personalChatOf } from "../people/address.ts";
-import type { Conversation, PersonRef } from "../people/person.ts";
+import { type Conversation, checkWho, identify, type PersonRef } from "../people/person.ts";
 import { idFrom } from "../support/ids.ts";
 import { capabilitiesOf } from "./channels.ts";
 import { compose, type PostOptions } from "./compose.ts";
@@ -99,7 +98,7 @@ export class Thread {
     const launch = {
       input: storableInput(flow, input),
       conversation: this.conversation,
-      requester: requester && (requester === actor ? identify(requester) : comparable(requester)),
+      requester: requester && (requester === actor ? identify(requester) : checkWho(requester)),
     };
     const keyed = key === undefined ? undefined : idFrom("start", flow.name, key);
     const id = await this.scope.perform("start", [flow.name, launch, key], (id) => {
@@ -119,7 +118,7 @@ export class Thread {
   /** Another conversation in this tenant: someone's personal chat, or a chat or channel by its id. */
   to(where: PersonRef | string): this {
     const here = this.conversation;
-    return this.in(typeof where === "string" ? conversationNear(where, here) : personalChatOf(comparable(where), here));
+    return this.in(typeof where === "string" ? conversationNear(where, here) : personalChatOf(checkWho(where), here));
   }
 
   protected in(conversation: Conversation): this {

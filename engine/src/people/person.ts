@@ -9,6 +9,21 @@ export type PersonRef =
   | { readonly id: string; readonly aadObjectId?: string; readonly name?: string }
   | { readonly id?: string; readonly aadObjectId: string; readonly name?: string };
 
+/**
+ * Names someone by their ids, or by an e-mail address that the bot looks up.
+ *
+ * @example
+ * const approvers: Who[] = [requester, { email: "ben@example.com" }];
+ */
+export type Who = PersonRef | ByEmail;
+type ByEmail = { readonly email: string; readonly name?: string };
+
+/** Someone in a conversation, with their e-mail address and their user principal name, which often differ. */
+export type Member = Person & { readonly addresses: readonly string[] };
+
+export const isByEmail = (who: Who): who is ByEmail =>
+  "email" in who && !(who as Partial<Person>).id && !(who as Partial<Person>).aadObjectId;
+
 export function samePerson(one: PersonRef, other: PersonRef): boolean {
   if (one.aadObjectId && other.aadObjectId) return one.aadObjectId.toLowerCase() === other.aadObjectId.toLowerCase();
   return Boolean(one.id) && one.id === other.id;
@@ -35,7 +50,36 @@ export function problemWithIds({ id, aadObjectId }: { id?: unknown; aadObjectId?
   if (aadObjectId && !isObjectId(aadObjectId)) return "`aadObjectId` must be an Entra object id, which is a GUID.";
   if (!id || kindOf(id)) return undefined;
   if (isObjectId(id)) return "`id` must be a Teams id (29:…). Give an Entra object id as `aadObjectId`.";
-  return "`id` must be a Teams id (29:…). An e-mail address or a login cannot be compared with whoever answers.";
+  return "`id` must be a Teams id (29:…). Give an e-mail address as `email`; a login identifies nobody.";
+}
+
+/** Only what identifies someone, for ids that the channel gave. */
+export function identify(person: PersonRef): PersonRef {
+  const { id, aadObjectId, name }: Partial<Person> = person ?? {};
+  if (id) return { id, aadObjectId, name };
+  if (aadObjectId) return { aadObjectId, name };
+  throw new TypeError("Name a person by `id`, `aadObjectId` or `email`. A display name identifies nobody.");
+}
+
+export const EMAIL = /^[^\s@<>,;\p{C}]{1,200}@[^\s@<>,;\p{C}]{1,200}$/u;
+
+/** The same for someone whom code names. Throws unless they can be compared with whoever answers, or looked up. */
+export function checkWho<Named extends Who>(who: Named): Named extends PersonRef ? PersonRef : Who;
+export function checkWho(who: Who): Who {
+  if (typeof who === "object" && who !== null && isByEmail(who)) {
+    const email = typeof who.email === "string" ? who.email.trim().toLowerCase() : "";
+    if (!EMAIL.test(email)) throw new TypeError("`email` must be one e-mail address, such as ben@example.com.");
+    return { email, name: who.name };
+  }
+  const problem = problemWithIds((who ?? {}) as PersonRef);
+  if (problem) throw new TypeError(problem);
+  return identify(who as PersonRef);
+}
+
+/** Someone as a person would type them: an e-mail address, an object id or a Teams id. */
+export function parseWho(typed: string): Who {
+  const text = typed.trim();
+  return checkWho<Who>(isObjectId(text) ? { aadObjectId: text } : kindOf(text) ? { id: text } : { email: text });
 }
 
 export type Conversation = {

@@ -7,9 +7,11 @@ import type { Bot } from "../bot/bot.ts";
 import type { AuthenticationOverrides } from "../bot/platform.ts";
 import { Runtime } from "../bot/runtime.ts";
 import type { Thread } from "../messaging/thread.ts";
+import type { Directory } from "../people/directory.ts";
 import type { Settings } from "../settings/index.ts";
 import { migrate, openDatabase } from "../store/index.ts";
 import { createLog } from "../support/log.ts";
+import { standardDirectory } from "./directory.ts";
 import type { Routes } from "./http.ts";
 import { createRoutes } from "./routes.ts";
 
@@ -23,6 +25,7 @@ export type ServeOptions = {
   extensions?: readonly Extension[];
   /** The rest are for tests. */
   authentication?: AuthenticationOverrides;
+  directory?: Directory;
   log?: Logger;
   now?: () => number;
   strictReplay?: boolean;
@@ -39,11 +42,24 @@ export interface RunningBot {
 
 /** Opens and migrates the database, resumes unfinished work and listens. */
 export async function serve(bot: Bot, settings: Settings, options: ServeOptions = {}): Promise<RunningBot> {
-  const { log = createLog(settings.logLevel), now = Date.now, strictReplay } = options;
+  const {
+    log = createLog(settings.logLevel),
+    now = Date.now,
+    strictReplay,
+    directory = standardDirectory(settings.credentials),
+  } = options;
   const adapter = await bot.platform.createAdapter(settings, options.authentication);
   const onCallbackError = (err: unknown) => log.error({ err }, "a callback failed after its commit");
   const db = await openDatabase(settings, onCallbackError).catch(blameDatabaseUrl);
-  const runtime = new Runtime(bot, { ...settings, db, log, now, strictReplay, transport: adapter.transport });
+  const runtime = new Runtime(bot, {
+    ...settings,
+    db,
+    log,
+    now,
+    strictReplay,
+    directory,
+    transport: adapter.transport,
+  });
   const routes = createRoutes(settings, adapter, runtime);
   // Longer than the idle time-out of Azure's front ends, which would otherwise reuse a closing connection.
   const server = createServer({ keepAliveTimeout: 240_000, requestTimeout: 30_000 }, getRequestListener(routes.fetch));

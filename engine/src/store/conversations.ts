@@ -32,3 +32,19 @@ export const page = query((db, arg: Arg<{ after: string }>) =>
 export const someIn = query((db, arg: Arg<{ tenant: string }>) =>
   db.selectFrom("conversations").select(["id", "address"]).where("tenant", "=", arg("tenant")).limit(50),
 );
+
+export const onePerInstallation = query((db, arg: Arg<{ tenant: string }>) =>
+  db
+    .selectFrom("conversations")
+    .select("address")
+    .where(
+      "id",
+      "in",
+      db
+        .selectFrom("conversations")
+        .select((eb) => eb.fn.min("id").as("id"))
+        .where("tenant", "=", arg("tenant"))
+        .groupBy("installation"),
+    )
+    .orderBy("id"),
+);

@@ -3,7 +3,7 @@ import { buffer, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Person } from "../people/person.ts";
 import { listenOnLoopback } from "./loopback.ts";
-import { personalChatIdOf } from "./people.ts";
+import { emailOf, personalChatIdOf } from "./people.ts";
 import { streamInfoOf, TestStreams } from "./streams.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: tests reach into whatever went over the wire
@@ -29,7 +29,7 @@ export type Fault = {
   arrives?: boolean;
 };
 
-const ROUTE = /^\/v3\/conversations(?:\/([^/]+)\/(activities|members)(?:\/([^/?]+))?)?$/;
+const ROUTE = /^\/v3\/conversations(?:\/([^/]+)\/(activities|members|pagedmembers)(?:\/([^/?]+))?)?$/;
 
 /** A stand-in for the Bot Connector on loopback. It keeps every call, and what each chat would show. */
 export class TestConnector {
@@ -41,6 +41,8 @@ export class TestConnector {
   readonly streams = new TestStreams();
   /** Who is in each conversation. */
   readonly members = new Map<string, Person[]>();
+  /** People whose personal chat the bot cannot open. */
+  readonly notInstalled: Person[] = [];
   /** What the bot can download and has uploaded, by path, and the headers that it last sent for each. */
   readonly files = new Map<
     string,
@@ -83,18 +85,28 @@ export class TestConnector {
 
   async #answer(request: IncomingMessage): Promise<{ status: number; body: object; headers?: Record<string, string> }> {
     const activity: Wire = JSON.parse((await text(request)) || "{}");
-    const route = ROUTE.exec(request.url ?? "");
+    const { pathname, searchParams } = new URL(request.url ?? "", this.url);
+    const route = ROUTE.exec(pathname);
     if (!route) return failure({ status: 404 });
     const [conversation, resource, item] = route.slice(1).map((part) => part && decodeURIComponent(part));
     if (!conversation) {
       const wanted = activity.members[0].id;
+      if (this.notInstalled.some(({ id, aadObjectId }) => wanted === id || wanted === aadObjectId))
+        return failure({ status: 403, code: "BadArgument", message: "Bot is not installed in user's personal scope" });
       return {
         status: 201,
         body: { id: personalChatIdOf(find([...this.members.values()].flat(), wanted) ?? { id: wanted }) },
       };
     }
+    const present = this.members.get(conversation.split(";")[0] ?? "") ?? [];
+    if (resource === "pagedmembers") {
+      const start = Number(searchParams.get("continuationToken"));
+      const end = start + Number(searchParams.get("pageSize") ?? 200);
+      const members = present.slice(start, end).map((person) => ({ ...person, email: emailOf(person) }));
+      return { status: 200, body: { members, continuationToken: end < present.length ? String(end) : undefined } };
+    }
     if (resource === "members") {
-      const member = find(this.members.get(conversation.split(";")[0] ?? "") ?? [], item);
+      const member = find(present, item);
       return member ? { status: 200, body: member } : failure({ status: 404, code: "MemberNotFoundInConversation" });
     }
 

@@ -8,6 +8,7 @@ import { type Env, readSettings, type Settings } from "../settings/index.ts";
 import { createLog } from "../support/log.ts";
 import { type Duration, millisecondsOf } from "../support/time.ts";
 import { TestConnector, type Wire } from "./connector.ts";
+import { TestDirectory } from "./directory.ts";
 
 export type TeamsOptions = Pick<ServeOptions, "extensions"> & {
   /** Settings. The machine's own environment is never read, and the database is a new SQLite file by default. */
@@ -21,6 +22,8 @@ const FAILURES = new Set(["handler failed", "flow failed", "tool failed", "agent
 /** The real server on loopback, with a database, a log and a clock of its own. */
 export class HostedBot {
   readonly connector = new TestConnector();
+  /** Groups and managers. */
+  readonly directory = new TestDirectory();
   /** What the bot has logged. */
   readonly logs: Wire[] = [];
   readonly settings: Settings;
@@ -85,6 +88,7 @@ export class HostedBot {
     this.app = await serve(this.bot, this.settings, {
       extensions,
       log,
+      directory: this.directory,
       now: this.now,
       strictReplay: this.#strictReplay,
     });

@@ -8,7 +8,7 @@ export { toolCall } from "./agent.ts";
 export type { TestChat } from "./chat.ts";
 export type { TestDialog } from "./dialog.ts";
 export type { TestMessage } from "./message.ts";
-export { user } from "./people.ts";
+export { emailOf, user } from "./people.ts";
 export type { TestAgent, TestTeams };
 
 /**

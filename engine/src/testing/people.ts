@@ -14,4 +14,13 @@ export function user(name: string): Required<Person> {
   };
 }
 
+/**
+ * The address that the test conversations list for someone.
+ *
+ * @example
+ * emailOf(user("Ana Lima")); // "ana.lima@example.com"
+ */
+export const emailOf = ({ name }: Pick<Person, "name">): string =>
+  `${name.toLowerCase().replace(/\s+/g, ".")}@example.com`;
+
 export const personalChatIdOf = (person: Pick<Person, "id">): string => `a:${hash("sha256", person.id).slice(0, 24)}`;

@@ -5,17 +5,25 @@ import {
   type FileLink,
   homeOf,
   isLoopbackUrl,
+  type Member,
   type Person,
   type Transport,
 } from "copilotkit-teams-engine/platform";
 import { LRUCache } from "lru-cache";
 import { Agent, type Dispatcher } from "undici";
+import * as z from "zod";
 import { account } from "../inbound/activity.ts";
 import { personOn } from "../inbound/conversation.ts";
 import type { Route } from "../route.ts";
 import type { Service } from "./files.ts";
 
 type Answer = { id?: string; error?: { code?: string; message?: string }; message?: string; [key: string]: unknown };
+
+const text = z.string().nullish();
+const rosterPage = z.object({
+  members: z.array(account.extend({ objectId: text, email: text, userPrincipalName: text, tenantId: text })),
+  continuationToken: text,
+});
 
 const TIMEOUT_MS = 20_000;
 /** A burst waits its turn: opening a connection for each call would delay acknowledgements, and use up ports. */
@@ -68,6 +76,24 @@ export class Connector implements Transport {
       if (error instanceof DeliveryError && error.status === 404) return undefined;
       throw error;
     }
+  }
+
+  async members(of: Conversation): Promise<Member[]> {
+    const path = `/${encodeURIComponent(containerOf(await this.#idOf(of)))}/pagedmembers?pageSize=500`;
+    const members: Member[] = [];
+    let token: string | null | undefined;
+    do {
+      const next = token ? `&continuationToken=${encodeURIComponent(token)}` : "";
+      const page = rosterPage.parse(await this.#call(of, "GET", path + next));
+      for (const { email, userPrincipalName, tenantId, objectId, ...member } of page.members) {
+        // A shared channel has people of other organisations, whose addresses this one does not vouch for.
+        if (tenantId && tenantId.toLowerCase() !== of.tenantId.toLowerCase()) continue;
+        const person = personOn(of.channel, { ...member, aadObjectId: member.aadObjectId ?? objectId ?? undefined });
+        members.push({ ...person, addresses: [email, userPrincipalName].flatMap((address) => address || []) });
+      }
+      token = page.continuationToken;
+    } while (token);
+    return members;
   }
 
   async download(from: Conversation, link: FileLink, limits: { bytes: number; signal: AbortSignal }) {
@@ -131,13 +157,13 @@ function addressed(activityJson: string, to: Conversation, conversationId: strin
 }
 
 /** `agent.request` would be shorter, but the stream that it makes of each answer nearly doubles the CPU of a call. */
-function send({ origin, pathname }: URL, request: Pick<Dispatcher.DispatchOptions, "method" | "headers" | "body">) {
+function send({ origin, pathname, search }: URL, request: Pick<Dispatcher.DispatchOptions, "method" | "headers" | "body">) {
   return new Promise<{ status: number; retryAfter?: string; text: string }>((resolve, reject) => {
     const chunks: Buffer[] = [];
     let status = 0;
     let retryAfter: string | undefined;
     agent.dispatch(
-      { origin, path: pathname, ...request },
+      { origin, path: pathname + search, ...request },
       {
         onRequestStart() {},
         onResponseStart(_, code, headers) {
