@@ -18,7 +18,9 @@ import type { OfferedButton } from "../store/documents.ts";
 import type { Platform } from "./platform.ts";
 
 /** Flows, actions and dialogs are registered by name, so that a later process finds them again. */
-export type BotParts = { flows?: readonly Flow[]; actions?: readonly (Action | Dialog)[];
+export type BotParts = {
+  flows?: readonly Flow[];
+  actions?: readonly (Action | Dialog)[];
   /** Replaces Microsoft Graph, or part of it, as the source of groups and managers. */
   directory?: Partial<Directory>;
 };
