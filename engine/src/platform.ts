@@ -26,6 +26,7 @@ export {
   textOf,
 } from "./cards/text.ts";
 export { type CardNode, type Content, checkDepth, findAll, isParent, toTree } from "./cards/tree.ts";
+export { accepts, isRequiredBy } from "./cards/validation.ts";
 export { DeliveryError, type FileContent, FileError, type FileLink, type Transport } from "./kernel/transport.ts";
 export type { Activity, Events, Incoming, Mention, Quote, Written } from "./messaging/activities.ts";
 export { containerOf, homeOf } from "./people/address.ts";

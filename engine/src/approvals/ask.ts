@@ -35,6 +35,9 @@ export function specFor(
   if (oneOf && !values.every((value) => includesValue(oneOf, value))) {
     throw new Error(`The card of "${name}" has a button whose value is not in \`oneOf\`.`);
   }
+  if (fields.some(({ kind }) => kind === "password")) {
+    throw new Error(`The card of "${name}" asks for a password, but answers are stored and shown. Use a dialog.`);
+  }
   const remindEveryMs = remindEvery && Math.max(millisecondsOf(remindEvery), SHORTEST_REMINDER_MS);
   if (where.isNowhere) throw new Error(`This run has no conversation to ask "${name}" in. Use \`askIn: "each"\`.`);
   const { requester, conversation } = run.launch;

@@ -24,16 +24,31 @@ export function instructionsFor(request: RequestRow, code: string): string[] {
   const options = optionsOf(request).flatMap(({ key, title }, index) =>
     buttons.some((button) => button.key === key) ? `${index + 1}. ${title} ${code}` : [],
   );
-  const form = fields.map((field) => `${field.label}: (${hintFor(field)}${field.required ? "" : ", optional"})`);
+  const form = fields.map((field) => {
+    const titles = buttons.filter(({ requires }) => requires?.includes(field.name)).map(({ title }) => title);
+    const need = field.required ? "" : titles.length > 0 ? `, required for ${titles.join(", ")}` : ", optional";
+    return `${field.label}: (${hintFor(field)}${need})`;
+  });
   return [
     ["Reply with one of these, or with its number and the code:", ...options].join("\n"),
     ...(form.length > 0 ? [["Add a line for each field:", ...form].join("\n")] : []),
   ];
 }
 
-function hintFor({ kind, options = [] }: FieldSpec): string {
+function hintFor({ kind, options = [], search }: FieldSpec): string {
   const labels = options.map(({ label }) => label);
-  const hints = { text: "text", number: "a number", date: "YYYY-MM-DD", toggle: "yes or no" };
+  const hints = {
+    text: "text",
+    number: "a number",
+    date: "YYYY-MM-DD",
+    time: "HH:MM",
+    toggle: "yes or no",
+    password: "text",
+    person: "an Entra object id",
+    people: "Entra object ids, with commas between",
+  };
+  if (search)
+    return `${kind === "select" ? "one" : "any"} of ${labels.length}, such as ${labels.slice(0, 3).join("; ")}`;
   if (kind === "select" || kind === "multiselect")
     return kind === "select" ? labels.join(" | ") : `any of ${labels.join("; ")}`;
   return hints[kind];

@@ -1,16 +1,17 @@
 import type { Bot } from "../bot/bot.ts";
 import { FULL_CONTENT, offeredButton, parseButtonId } from "../cards/buttons.ts";
-import { readFields } from "../cards/validation.ts";
+import { readFields, withValues } from "../cards/validation.ts";
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { type Incoming, saidIn } from "../messaging/activities.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import type { Handler } from "../messaging/handlers.ts";
-import { queuePost } from "../messaging/outbox.ts";
+import { type Outgoing, queueEdit, queuePost } from "../messaging/outbox.ts";
 import { isAt } from "../people/address.ts";
 import type { Transaction } from "../store/index.ts";
 import * as messages from "../store/messages.ts";
 import * as requests from "../store/requests.ts";
+import type { RequestRow } from "../store/tables.ts";
 import { newId } from "../support/ids.ts";
 import { quote } from "../support/text.ts";
 import { asClick, parseTypedAnswer } from "./by-text.ts";
@@ -64,6 +65,8 @@ export async function receiveClick(
   if (request && key === FULL_CONTENT.key) return postFullContent(kernel, tx, request, click.conversation);
   if (request && !actionButton) {
     const verdict = await decide(kernel, tx, request, { by: click.from, key, value, values, via: "card" });
+    if (verdict.outcome === "refused" && verdict.reason === "invalid")
+      await keepEntries(kernel, tx, card, request, values);
     if (copy && capabilitiesOf(card.address).updates) {
       const isAdopted =
         verdict.outcome === "accepted" && (await messages.adopt(tx, { id: card.id, activity_id: copy }));
@@ -75,10 +78,32 @@ export async function receiveClick(
   const action = bot.actions.get(actionButton?.action ?? "");
   if (!card.controls || !actionButton || !action) return refuse(refusal("unknown", INACTIVE));
   if ("opensDialog" in action) return refuse(refusal("not-offered", "That button opens a dialog, which needs Teams."));
-  const form = readFields(card.controls.fields, values, { lenient: actionButton.rejects });
+  const form = readFields(card.controls.fields, values, actionButton);
   if (!form.ok) return refuse(invalid(form.problems));
   const clicked = { fields: form.fields, message: { id: card.id } };
   return (turn) => action.run({ ...turn, ...clicked, value: action.schema.parse(actionButton.value) });
+}
+
+/** Some clients empty a form on a click. A card that others may be filling in too is left as it is. */
+async function keepEntries(
+  kernel: Kernel,
+  tx: Transaction,
+  card: Card,
+  request: RequestRow,
+  values: Record<string, unknown>,
+) {
+  const { spec } = request;
+  const { approvers } = spec.rule;
+  const isTheirsAlone = card.address.type === "personal" || (typeof approvers !== "string" && approvers.length === 1);
+  if (!isTheirsAlone || !capabilitiesOf(card.address).updates) return;
+  let filled: Outgoing;
+  try {
+    filled = cardOf(kernel, { ...request, spec: { ...spec, card: withValues(spec.card, values) } });
+  } catch {
+    // What they typed does not fit on a card.
+    return;
+  }
+  await queueEdit(kernel, tx, card.address, { ...filled, id: card.id });
 }
 
 /** A click is the only way to learn of a copy that a retried post left in the chat. */

@@ -34,7 +34,11 @@ export function differenceBetween(asked: Question, current: Question): string | 
   }
   const stillOffered = (old: Question["buttons"][number]) =>
     current.buttons.some(
-      (now) => !now.action && now.rejects === old.rejects && isDeepStrictEqual(now.value, old.value),
+      (now) =>
+        !now.action &&
+        now.rejects === old.rejects &&
+        isDeepStrictEqual(now.value, old.value) &&
+        (now.requires ?? []).every((name) => old.requires?.includes(name)),
     );
   if (!asked.buttons.every((old) => old.action || stillOffered(old))) return "a button that it offered has changed";
   for (const field of current.fields) {

@@ -5,6 +5,7 @@ import { buttonId, isSubmitButton } from "../cards/buttons.ts";
 import { Field, Fields as FieldList } from "../cards/components.ts";
 import { type FieldSpec, type FieldValue, isField } from "../cards/fields.ts";
 import { type CardNode, mapLeaves } from "../cards/tree.ts";
+import { isRequiredBy } from "../cards/validation.ts";
 import type { Fields, OfferedButton, RequestSpec, Vote } from "../store/documents.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { digestOf } from "../support/ids.ts";
@@ -28,9 +29,13 @@ export type Binding = {
 /** Undefined while there is nothing that a later voter must agree to. */
 export function bindingOf({ spec, votes: [first] }: Omit<Voting, "id">): Binding | undefined {
   if (!first || spec.rule.needed < 2) return undefined;
-  const fields = spec.fields.filter((field) => !isComment(field));
   const original = spec.buttons.find((button) => !button.action && !button.rejects);
-  if (!original || fields.length === 0) return undefined;
+  if (!original) return undefined;
+  // What only another button requires must stay on the card, or a later voter could not give a reason to reject.
+  const isForOthers = (field: FieldSpec) =>
+    !isRequiredBy(original, field) && spec.buttons.some(({ requires }) => requires?.includes(field.name));
+  const fields = spec.fields.filter((field) => !isComment(field) && !isForOthers(field));
+  if (fields.length === 0) return undefined;
   if (first.title !== original.title || !isDeepStrictEqual(first.value, original.value)) return undefined;
   return { first, fields, original, key: digestOf(fields.map(({ name }) => valueIn(first.fields, name))) };
 }
@@ -77,13 +82,14 @@ export function currentSpec(request: Voting): RequestSpec {
     ...spec,
     card: mapLeaves(spec.card, bind),
     buttons: spec.buttons.map((button) => (button === original ? { ...button, key } : button)),
-    fields: spec.fields.filter(isComment),
+    fields: spec.fields.filter((field) => !fields.includes(field)),
   };
 }
 
 /** What was filled in, as people should read it. Undefined if it was left blank. */
-export function shownValue({ name, options }: FieldSpec, fields: Fields): string | undefined {
+export function shownValue({ name, options, decimals }: FieldSpec, fields: Fields): string | undefined {
   const value = valueIn(fields, name);
+  if (typeof value === "number" && decimals) return value.toFixed(decimals);
   const show = (one: string | number | boolean) =>
     options?.find((option) => option.value === one)?.label ?? (one === true ? "Yes" : one === false ? "No" : `${one}`);
   return value === undefined ? undefined : [value].flat().map(show).join(", ");

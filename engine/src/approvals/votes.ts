@@ -6,7 +6,7 @@ import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { queueEdit } from "../messaging/outbox.ts";
 import { type Person, samePerson } from "../people/person.ts";
-import type { Answer, Fields, RequestSpec, Vote } from "../store/documents.ts";
+import type { OfferedButton, Answer, Fields, RequestSpec, Vote } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";
@@ -82,7 +82,7 @@ async function count(
   const button = offeredButton(spec.buttons, sawBoundValues ? binding.original.key : attempt.key, attempt.value);
   if (!button || button.action) return NOT_OFFERED;
   const { title, value, rejects } = button;
-  const form = readForm(spec, attempt.values, rejects, rejects || sawBoundValues ? binding : undefined);
+  const form = readForm(spec, attempt.values, button, rejects || sawBoundValues ? binding : undefined);
 
   const counted = ended ? request.votes : countedVotes(request);
   const theirs = counted.filter((vote) => samePerson(vote.by, by));
@@ -125,11 +125,11 @@ async function count(
 }
 
 /** A bound field has no input, so it is not sent. Agreeing takes its bound value, and rejecting leaves it out. */
-function readForm(spec: RequestSpec, values: Attempt["values"], rejects: boolean, binding: Binding | undefined) {
+function readForm(spec: RequestSpec, values: Attempt["values"], button: OfferedButton, binding: Binding | undefined) {
   const unsent = binding?.fields.filter(({ name }) => !Object.hasOwn(values, wireIdOf(name))) ?? [];
   const sent = spec.fields.filter((field) => !unsent.includes(field));
-  const form = readFields(sent, values, { lenient: rejects });
-  if (!form.ok || !binding || rejects) return form;
+  const form = readFields(sent, values, button);
+  if (!form.ok || !binding || button.rejects) return form;
   const bound = Object.entries(binding.first.fields).filter(([name]) => unsent.some((field) => field.name === name));
   return { ...form, fields: { ...Object.fromEntries(bound), ...form.fields } };
 }

@@ -1,6 +1,7 @@
 import { receiveClick, receiveTypedAnswer } from "../approvals/clicks.ts";
 import type { Verdict } from "../approvals/votes.ts";
 import { receiveDialog } from "../dialogs/forms.ts";
+import { receiveSearch } from "../dialogs/search.ts";
 import type { ConnectedKernel } from "../kernel/kernel.ts";
 import { type Incoming, overloaded, RefusedError, wordsOf } from "../messaging/activities.ts";
 import { fetchFiles, receiveConsent } from "../messaging/files.ts";
@@ -92,7 +93,9 @@ export async function admit(
     case "uninstall":
       if (incoming.kind === "uninstall") await cancelRequestsOf(kernel, tx, incoming);
       return { handler: (await changesInstall(tx, incoming)) ? bot.handlerOf(incoming) : undefined };
+    case "invoke":
+      return (await receiveSearch(kernel, tx, incoming)) ?? { handler: bot.handlerOf(incoming), handlerReplies: true };
     default:
-      return { handler: bot.handlerOf(incoming), handlerReplies: incoming.kind === "invoke" };
+      return { handler: bot.handlerOf(incoming) };
   }
 }

@@ -8,7 +8,7 @@ import { textOf } from "./text.ts";
 import { type CardNode, mapLeaves } from "./tree.ts";
 
 /** A button that calls the bot. `action` is the id that its `onClick` has so far. */
-type SubmitButton = { title: string; value?: Json; action?: string; rejects: boolean };
+type SubmitButton = { title: string; value?: Json; action?: string; rejects: boolean; requires?: string[] };
 
 export const isButton = (node: CardNode): boolean => node.type === "button";
 
@@ -18,10 +18,11 @@ export const isSubmitButton = (node: CardNode): boolean => isButton(node) && !no
 export function bindButtons(tree: CardNode, idFor: (button: SubmitButton) => string | undefined): CardNode {
   return mapLeaves(tree, (node) => {
     if (!isSubmitButton(node)) return node;
-    const { value, onClick, rejects }: ButtonProps = node.props;
+    const { value, onClick, rejects, requires }: ButtonProps = node.props;
     const button: SubmitButton = { title: textOf(node), rejects: Boolean(rejects) };
     if (value !== undefined) button.value = value;
     if (onClick) button.action = onClick.id;
+    if (requires?.length) button.requires = [requires].flat();
     const id = idFor(button);
     if (id === undefined) return node;
     // On Node 20, a spread that is followed by a new property is many times slower than this.
@@ -50,12 +51,30 @@ export function bindControls(
   const buttons: OfferedButton[] = [];
   const card = bindButtons(tree, (button) => {
     if (!button.action && !isQuestion) return undefined;
-    const key = button.action ? digestOf([button.action, button.value, button.rejects]) : String(buttons.length);
+    const { action, value, rejects, requires = [] } = button;
+    const key = action ? digestOf([action, value, rejects, ...requires]) : String(buttons.length);
     buttons.push({ key, ...button });
     return buttonId(messageId, key);
   });
-  return { card, buttons, fields: buttons.length > 0 ? fieldsOf(tree) : [] };
+  const fields = buttons.length > 0 ? fieldsOf(tree) : [];
+  for (const { title, requires } of buttons) {
+    const missing = requires?.find((name) => !fields.some((field) => field.name === name));
+    if (missing !== undefined) {
+      throw new Error(`The button "${title}" requires "${missing}", but the card has no field with that \`name\`.`);
+    }
+  }
+  return { card: fields.some(({ search }) => search) ? bindSearches(card, messageId) : card, buttons, fields };
 }
+
+/** Names, in each select that searches, the message whose options Teams should ask for. */
+function bindSearches(card: CardNode, messageId: string): CardNode {
+  return mapLeaves(card, (node) => {
+    if (node.type !== "select" || !node.props.search) return node;
+    return { ...node, props: { ...node.props, dataset: buttonId(messageId, searchKeyOf(String(node.props.name))) } };
+  });
+}
+
+export const searchKeyOf = (fieldName: string): string => digestOf(["search", fieldName]);
 
 export const buttonId = (messageId: string, key: string): string => `ck:${messageId}:${key}`;
 

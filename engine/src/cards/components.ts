@@ -1,5 +1,5 @@
 import type { Json } from "../support/json.ts";
-import { type CardNode, type Content, createNode } from "./tree.ts";
+import { type CardNode, type Content, createNode, WHOLE_CARD } from "./tree.ts";
 
 export type Parent = { children?: Content };
 
@@ -46,6 +46,8 @@ export type ButtonProps<V = Json | undefined> = {
   onClick?: ClickTarget<V>;
   /** Marks the button that declines. It works on an unfinished form, and still carries what was typed. */
   rejects?: boolean;
+  /** The names of fields that this button cannot do without, such as the reason for a rejection. */
+  requires?: readonly string[];
 } & NoInfer<ValueProp<V>>;
 
 type FieldProps = {
@@ -59,16 +61,42 @@ type FieldProps = {
 
 export type InputProps = FieldProps &
   (
-    | { type?: "text"; value?: string; multiline?: boolean; maxLength?: number; min?: never; max?: never }
-    | { type: "number"; value?: number; min?: number; max?: number }
-    | { type: "date"; value?: string; min?: string; max?: string }
+    | {
+        type?: "text" | "password";
+        value?: string;
+        multiline?: boolean;
+        maxLength?: number;
+        /** A regular expression that the whole answer must match. */
+        pattern?: string;
+        /** Shown when the answer does not match `pattern`. */
+        errorMessage?: string;
+        min?: never;
+        max?: never;
+      }
+    | {
+        type: "number";
+        value?: number;
+        min?: number;
+        max?: number;
+        /** The most digits after the point: 2 for most money, 0 for a count. More are refused, never rounded. */
+        decimals?: number;
+      }
+    | { type: "date" | "time"; value?: string; min?: string; max?: string }
     | { type: "toggle"; value?: boolean }
   );
 
-export type SelectProps = FieldProps & { options: readonly (string | { label: string; value: string })[] } & (
-    | { multi?: false; value?: string }
-    | { multi: true; value?: readonly string[] }
-  );
+type OneOrMany = { multi?: false; value?: string } | { multi: true; value?: readonly string[] };
+
+export type SelectProps = FieldProps &
+  OneOrMany & {
+    options: readonly (string | { label: string; value: string })[];
+    /** Keeps the options in the bot, which finds them as the person types. For more than fit on a card. */
+    search?: boolean;
+    /** Shows every option at once, in place of a drop-down list. */
+    expanded?: boolean;
+  };
+
+export type PeoplePickerProps = FieldProps & OneOrMany;
 
 const component =
   <Props extends object>(type: string) =>
@@ -114,7 +142,13 @@ export const Input = component<InputProps>("input");
 /** A choice of one option, or of several with `multi`. */
 export const Select = component<SelectProps>("select");
 /** Any other Adaptive Card element, sent as written: its text is not made literal. It cannot hold inputs. */
-export const Raw = component<RawProps>("raw");
+export function Raw(props: RawProps): CardNode {
+  if (props.element?.type === "AdaptiveCard") throw new TypeError(`<Raw> takes one element. ${WHOLE_CARD}`);
+  return createNode("raw", props as object);
+}
+
+export const PeoplePicker = (props: PeoplePickerProps): CardNode =>
+  createNode("input", { ...props, type: "people" } as object);
 
 /** A button that answers a choice, runs the named action in `onClick`, or opens `url`. */
 export function Button<V = Json | undefined>(props: Parent & ButtonProps<V>): CardNode {

@@ -1,4 +1,4 @@
-import type { InputProps, SelectProps } from "./components.ts";
+import type { InputProps, PeoplePickerProps, SelectProps } from "./components.ts";
 import { type CardNode, findAll } from "./tree.ts";
 
 /** An answer: a string for text, dates (`YYYY-MM-DD`) and selects, and a list for a multiple select. */
@@ -8,17 +8,24 @@ export type FieldValue = string | number | boolean | string[];
 export type FieldSpec = {
   name: string;
   label: string;
-  kind: "text" | "number" | "date" | "toggle" | "select" | "multiselect";
+  kind: "text" | "password" | "number" | "date" | "time" | "toggle" | "select" | "multiselect" | "person" | "people";
   required: boolean;
   options?: { label: string; value: string }[];
-  /** A number, or a date as `YYYY-MM-DD`. */
+  /** The options stay in the bot, which searches them. */
+  search?: true;
+  /** A number, a date as `YYYY-MM-DD`, or a time as `HH:MM`. */
   min?: number | string;
   max?: number | string;
   maxLength?: number;
+  decimals?: number;
+  pattern?: string;
+  errorMessage?: string;
 };
 
 /** An answer to a text input that sets no `maxLength`, in UTF-16 code units. */
 export const LONGEST_INPUT = 4000;
+
+const MOST_DECIMALS = 8;
 
 export const isField = (node: CardNode): boolean => node.type === "input" || node.type === "select";
 
@@ -35,7 +42,7 @@ export function checkNames(fields: CardNode[]): void {
 }
 
 export function specOf(node: CardNode): FieldSpec {
-  const props = node.props as InputProps;
+  const props = node.props as InputProps | (PeoplePickerProps & { type: "people" });
   const { name } = props;
   if (typeof name !== "string" || name.trim() === "") throw new Error("Give every <Input> and <Select> a name.");
   const label = props.label || name;
@@ -43,24 +50,59 @@ export function specOf(node: CardNode): FieldSpec {
 
   if (node.type === "select") {
     const select = node.props as SelectProps;
-    return { name, label, required, kind: select.multi ? "multiselect" : "select", options: optionsOf(select) };
+    const kind = select.multi ? "multiselect" : "select";
+    const spec: FieldSpec = { name, label, required, kind, options: optionsOf(select) };
+    if (select.search) spec.search = true;
+    return spec;
   }
   switch (props.type) {
     case undefined:
     case "text":
-      return { name, label, required, kind: "text", maxLength: props.maxLength ?? LONGEST_INPUT };
+    case "password": {
+      const maxLength = props.maxLength ?? LONGEST_INPUT;
+      const spec: FieldSpec = { name, label, required, kind: props.type ?? "text", maxLength };
+      if (props.pattern !== undefined) spec.pattern = checkedPattern(name, props.pattern);
+      if (props.errorMessage) spec.errorMessage = props.errorMessage;
+      return spec;
+    }
+    case "people":
+      return { name, label, required, kind: props.multi ? "people" : "person" };
     case "toggle":
       return { name, label, required, kind: "toggle" };
     case "number":
-    case "date": {
+    case "date":
+    case "time": {
       const spec: FieldSpec = { name, label, required, kind: props.type };
       if (props.min !== undefined) spec.min = props.min;
       if (props.max !== undefined) spec.max = props.max;
+      if (props.type === "number" && props.decimals !== undefined) {
+        if (!Number.isInteger(props.decimals) || props.decimals < 0 || props.decimals > MOST_DECIMALS) {
+          throw new Error(`The \`decimals\` of "${name}" must be a whole number from 0 to ${MOST_DECIMALS}.`);
+        }
+        spec.decimals = props.decimals;
+      }
+      // Times are compared as text, where "9:00" would come after "17:00".
+      if (props.type === "time" && [props.min, props.max].some((time) => time !== undefined && !isTime(time))) {
+        throw new Error(`Write the \`min\` and \`max\` of "${name}" as HH:MM, such as "09:00".`);
+      }
       return spec;
     }
     default:
-      throw new Error(`The input "${name}" has an unknown type. Use text, number, date or toggle.`);
+      throw new Error(`The input "${name}" has an unknown type. Use text, password, number, date, time or toggle.`);
   }
+}
+
+export const isTime = (text: string): boolean => /^(?:[01]\d|2[0-3]):[0-5]\d$/.test(text);
+
+function checkedPattern(name: string, pattern: string): string {
+  const problem = `The \`pattern\` of "${name}" must be a regular expression in a string, such as "[A-Z]+-[0-9]+".`;
+  if (typeof pattern !== "string") throw new TypeError(problem);
+  try {
+    new RegExp(pattern);
+  } catch (cause) {
+    throw new SyntaxError(problem, { cause });
+  }
+  return pattern;
 }
 
 function optionsOf({ name, options }: SelectProps): FieldSpec["options"] {

@@ -11,7 +11,7 @@ export type AdaptiveCard = {
   version: string;
   body: CardElement[];
   actions?: CardElement[];
-  msteams?: { width?: "Full"; entities?: object[] };
+  msteams?: { width?: "full" | "Full"; entities?: object[] };
 };
 
 /** The JSON of a message activity. It has text or a card, never both: Teams cannot update a message with both. */

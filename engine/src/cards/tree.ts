@@ -7,6 +7,8 @@ export type Content = CardNode | string | number | boolean | null | undefined | 
 /** Levels of components, arrays or raw JSON inside one another. */
 export const DEEPEST_NESTING = 32;
 
+export const WHOLE_CARD = "To use a whole Adaptive Card, make a component of it with `await importCard(json)`.";
+
 /** The nodes that may hold others. Whatever is inside a node of an unknown type is skipped along with it. */
 const PARENTS: ReadonlySet<string> = new Set(
   "message section actions columns column header text markdown context fields field table row cell".split(" "),

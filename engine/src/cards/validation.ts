@@ -1,32 +1,85 @@
 import { clip } from "../support/text.ts";
-import { type FieldSpec, type FieldValue, LONGEST_INPUT, wireIdOf, wireValueOf } from "./fields.ts";
+import {
+  type FieldSpec,
+  type FieldValue,
+  isField,
+  isTime,
+  LONGEST_INPUT,
+  specOf,
+  wireIdOf,
+  wireValueOf,
+} from "./fields.ts";
+import { type CardNode, mapLeaves } from "./tree.ts";
 
 type FieldsResult = { ok: true; fields: Record<string, FieldValue> } | { ok: false; problems: string[] };
 
 type Reading = { value?: FieldValue; problem?: string };
 
+type Demands = { rejects?: boolean; requires?: readonly string[] };
+
 const LABEL_IN_PROBLEM = 60;
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+/** The Agents Playground's ids have one digit too many. */
+const OBJECT_ID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12,13}$/;
+const MOST_PEOPLE = 100;
+/** A JavaScript number keeps fifteen digits for certain. */
+const EXACT_BELOW = 1e15;
+
+/**
+ * Whether a button needs an answer in a field.
+ *
+ * @example
+ * isRequiredBy({ rejects: true, requires: ["reason"] }, { name: "reason", required: false }); // true
+ */
+export const isRequiredBy = (button: Demands, field: Pick<FieldSpec, "name" | "required">): boolean =>
+  (field.required && !button.rejects) || Boolean(button.requires?.includes(field.name));
 
 /**
  * Checks a click's `values` against the card's fields and gives them back typed, by name. Blank fields are absent,
  * except that a toggle is `false`; keys that are not on the card are dropped.
- * With `lenient`, for a button that rejects, it never fails: it keeps the valid answers and drops the rest.
+ * A button that rejects fails only on the fields that it `requires`. Of the others, it keeps the valid answers.
  */
 export function readFields(
   specs: readonly FieldSpec[],
   wireValues: Readonly<Record<string, unknown>> = {},
-  { lenient = false }: { lenient?: boolean } = {},
+  button: Demands = {},
 ): FieldsResult {
   const fields: [string, FieldValue][] = [];
   const problems: string[] = [];
   for (const spec of specs) {
     const id = wireIdOf(spec.name);
-    const { value, problem } = readField(spec, Object.hasOwn(wireValues, id) ? wireValues[id] : undefined);
+    const required = isRequiredBy(button, spec);
+    const { value, problem } = readField(
+      { ...spec, required },
+      Object.hasOwn(wireValues, id) ? wireValues[id] : undefined,
+    );
     if (value !== undefined) fields.push([spec.name, value]);
-    if (problem && !lenient) problems.push(`${clip(spec.label, LABEL_IN_PROBLEM)} ${problem}.`);
+    if (problem && (required || !button.rejects)) problems.push(`${clip(spec.label, LABEL_IN_PROBLEM)} ${problem}.`);
   }
   return problems.length > 0 ? { ok: false, problems } : { ok: true, fields: Object.fromEntries(fields) };
+}
+
+/**
+ * Whether the server would take this answer in this field.
+ *
+ * @example
+ * accepts(specOf(<Input name="days" type="number" max={5} />), 9); // false
+ */
+export const accepts = (spec: FieldSpec, value: FieldValue): boolean =>
+  !readField(spec, wireValueOf(spec.kind, value)).problem;
+
+/** The form with what someone entered filled in, right or wrong, so that they can correct it. */
+export function withValues(form: CardNode, wireValues: Readonly<Record<string, unknown>>): CardNode {
+  return mapLeaves(form, (node) => {
+    const spec = isField(node) ? specOf(node) : undefined;
+    if (!spec || spec.kind === "password" || !Object.hasOwn(wireValues, wireIdOf(spec.name))) return node;
+    const { name, label, kind, options } = spec;
+    const { value } = readField(
+      { name, label, kind, options, required: false, maxLength: Math.max(spec.maxLength ?? 0, LONGEST_INPUT) },
+      wireValues[wireIdOf(name)],
+    );
+    return { ...node, props: { ...node.props, value } };
+  });
 }
 
 function readField(spec: FieldSpec, sent: unknown): Reading {
@@ -36,14 +89,23 @@ function readField(spec: FieldSpec, sent: unknown): Reading {
   if (text.trim() === "") return spec.required ? { problem: "is required" } : {};
 
   switch (spec.kind) {
-    case "text": {
+    case "text":
+    case "password": {
       const maxLength = spec.maxLength ?? LONGEST_INPUT;
-      return text.length > maxLength ? { problem: `must be at most ${maxLength} characters` } : { value: text };
+      if (text.length > maxLength) return { problem: `must be at most ${maxLength} characters` };
+      if (spec.pattern === undefined || new RegExp(`^(?:${spec.pattern})$`).test(text)) return { value: text };
+      const advice = spec.errorMessage ? `. ${spec.errorMessage.replace(/\.$/, "")}` : "";
+      return { problem: `is not in the right format${advice}` };
     }
     case "number":
       return readNumber(spec, text.trim());
     case "date":
       return isCalendarDate(text) ? inRange(spec, text) : { problem: "must be a date (YYYY-MM-DD)" };
+    case "time":
+      return isTime(text) ? inRange(spec, text) : { problem: "must be a time (HH:MM)" };
+    case "person":
+    case "people":
+      return readPeople(spec, text);
     case "select":
       return spec.options?.some((option) => option.value === text)
         ? { value: text }
@@ -57,6 +119,13 @@ function readField(spec: FieldSpec, sent: unknown): Reading {
   }
 }
 
+function readPeople({ kind }: FieldSpec, text: string): Reading {
+  const ids = [...new Set(text.split(",").map((id) => id.trim().toLowerCase()))];
+  if (!ids.every((id) => OBJECT_ID.test(id))) return { problem: "must be picked from the directory" };
+  if (kind === "person") return ids.length === 1 ? { value: ids[0] } : { problem: "must be one person" };
+  return ids.length <= MOST_PEOPLE ? { value: ids } : { problem: `must be at most ${MOST_PEOPLE} people` };
+}
+
 function readToggle(spec: FieldSpec, text: string): Reading {
   if (text === "true") return { value: true };
   if (text !== "false" && text !== "") return { problem: "must be on or off" };
@@ -67,7 +136,14 @@ function readNumber(spec: FieldSpec, text: string): Reading {
   if (!DECIMAL.test(text)) return { problem: "must be a number" };
   const value = Number(text);
   // Beyond this, the number approved would not be the number typed.
-  return Math.abs(value) > Number.MAX_SAFE_INTEGER ? { problem: "has too many digits" } : inRange(spec, value);
+  const { decimals } = spec;
+  const largest = decimals ? EXACT_BELOW / 10 ** decimals : Number.MAX_SAFE_INTEGER;
+  if (Math.abs(value) > largest) return { problem: "has too many digits" };
+  if (decimals !== undefined && Number(value.toFixed(decimals)) !== value) {
+    const places = `${decimals} decimal place${decimals === 1 ? "" : "s"}`;
+    return { problem: decimals === 0 ? "must be a whole number" : `must have at most ${places}` };
+  }
+  return inRange(spec, value);
 }
 
 function isCalendarDate(text: string): boolean {
@@ -75,7 +151,8 @@ function isCalendarDate(text: string): boolean {
 }
 
 function inRange({ kind, min, max }: FieldSpec, value: number | string): Reading {
-  if (min !== undefined && value < min) return { problem: `must be ${min} or ${kind === "date" ? "later" : "more"}` };
-  if (max !== undefined && value > max) return { problem: `must be ${max} or ${kind === "date" ? "earlier" : "less"}` };
+  if (min !== undefined && value < min) return { problem: `must be ${min} or ${kind === "number" ? "more" : "later"}` };
+  if (max !== undefined && value > max)
+    return { problem: `must be ${max} or ${kind === "number" ? "less" : "earlier"}` };
   return { value };
 }

@@ -66,7 +66,7 @@ export async function submitForm(
 
   const button = offeredButton(held.buttons, key, detail.value);
   if (!button) return { reply: { message: NOT_OFFERED.explanation } };
-  const form = readFields(held.fields, detail.values, { lenient: button.rejects });
+  const form = readFields(held.fields, detail.values, button);
   if (!form.ok) {
     const again = withProblem(held.card, detail.values, invalid(form.problems).explanation);
     return { reply: { title: dialog.title, card: kernel.renderer.card(again) } };

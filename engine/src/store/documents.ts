@@ -17,7 +17,14 @@ export type Launch = {
 
 export type RunOutcome = { result?: Json; error?: string; step?: string };
 
-export type OfferedButton = { key: string; title: string; value?: Json; rejects: boolean; action?: string };
+export type OfferedButton = {
+  key: string;
+  title: string;
+  value?: Json;
+  rejects: boolean;
+  requires?: string[];
+  action?: string;
+};
 
 /** What a card offered: the only things that a click on it can mean. */
 export type Controls = { buttons: OfferedButton[]; fields: FieldSpec[] };

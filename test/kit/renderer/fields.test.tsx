@@ -17,7 +17,7 @@ const form = toTree([
   <Select name="sites" label="Sites" multi options={["Paris, TX", "Paris", "100%2C"]} />,
 ]);
 const specs = fieldsOf(form);
-const read = (values: object, lenient = false) => readFields(specs, { reason: "Audit", ...values }, { lenient });
+const read = (values: object, rejects = false) => readFields(specs, { reason: "Audit", ...values }, { rejects });
 
 test("answers come back typed, without keys that are not on the card", () => {
   const sent = {
@@ -116,14 +116,24 @@ test("any names and options survive the trip through a card and a click", () => 
   );
 });
 
-test("the client checks the form, unless a button rejects", () => {
+test("a value that starts out wrong does not stop a rejection in the client", () => {
+  const fields = [<Input name="a" type="number" max={5} value={9} />, <Input name="b" pattern="x" value="y" />];
+  expect(JSON.stringify(renderAdaptiveCard([fields, <Button rejects>No</Button>]))).not.toMatch(/"(max|regex)"/);
+  expect(ofType(renderAdaptiveCard([fields, <Button>Yes</Button>]), "Input.")).toMatchObject([
+    { max: 5 },
+    { regex: "^(?:x)$" },
+  ]);
+});
+
+test("the client demands a field only if every button does, and always checks a range", () => {
   const [reason, amount] = ofType(renderAdaptiveCard([form, <Button style="danger">Delete</Button>]), "Input.");
   expect(reason).toMatchObject({ label: "Reason", isRequired: true });
   expect(amount).toMatchObject({ min: 0, max: 500 });
 
-  const card = renderAdaptiveCard([form, <Button rejects>Reject</Button>]);
-  expect(JSON.stringify(card)).not.toMatch(/"(isRequired|min|max|associatedInputs)"/);
-  expect(ofType(card, "Input.")[0]?.label).toBe("Reason (required)");
+  const card = renderAdaptiveCard([form, <Button>Approve</Button>, <Button rejects>Reject</Button>]);
+  expect(JSON.stringify(card)).not.toMatch(/"(isRequired|associatedInputs)"/);
+  expect(ofType(card, "Input.")[1]).toMatchObject({ min: 0, max: 500 });
+  expect(ofType(card, "Input.")[0]?.label).toBe("Reason (required for Approve)");
 });
 
 test.each<[Content, RegExp]>([

@@ -108,8 +108,9 @@ test.each([
   ["donut", "Chart.Donut", [{ legend: "EU", value: 3 }]],
 ] as const)("a %s chart has its own data shape and a text fallback", (kind, type, data) => {
   const card = renderAdaptiveCard(<Chart type={kind} title="Pods" data={[{ label: "EU", value: 3 }]} />);
-  expect(card.body).toMatchObject([{ type, title: "Pods", data }]);
-  expect(paragraphsOf(card)).toEqual(["Pods\nEU: 3"]);
+  expect(card.body).toMatchObject([{ items: [{ type: "RichTextBlock" }, { type, title: "Pods", data }] }]);
+  expect(paragraphsOf(card)).toEqual(["Pods", "EU: 3"]);
+  expect(card.msteams).toEqual({ width: "full" });
 });
 
 test("a chart with a missing figure is refused, not drawn as zero", () => {

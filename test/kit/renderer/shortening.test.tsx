@@ -72,7 +72,7 @@ test("inputs and buttons after the hundredth block stay", () => {
 
 test("a card whose controls alone are too big is refused", () => {
   expect(() => renderAdaptiveCard(<Button value={"x".repeat(30_000)}>Go</Button>)).toThrow(/do not fit in 28000/);
-  expect(() => renderAdaptiveCard(<Select name="who" options={times(2000, String)} />)).toThrow(/fewer options/);
+  expect(() => renderAdaptiveCard(<Select name="who" options={times(2000, String)} />)).toThrow(/`search`/);
 });
 
 test("the footer stays whole while the body can give way", () => {

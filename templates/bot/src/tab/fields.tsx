@@ -50,6 +50,16 @@ export function Field({ node }: { node: CardNode }) {
     );
   }
 
+  if (kind === "person" || kind === "people") {
+    return (
+      <label class="field">
+        {title}
+        <input name={name} required={required} defaultValue={String(value ?? "")} />
+        <small>Pick people on the card in the chat, or paste Entra object ids here.</small>
+      </label>
+    );
+  }
+
   const typed = { name, required, placeholder, defaultValue: String(value ?? "") };
   return (
     // biome-ignore lint/a11y/noLabelWithoutControl: each branch is a control

@@ -111,7 +111,7 @@ function RequestForm({ request, isBusy, hasJustVoted, onAnswer, onCancel }: Form
 
   /** A list of options or a calendar opens over the buttons, and uncovers them when something is picked. */
   function onInput({ target }: Event) {
-    if ((target as Element).matches("select, [type=date]")) guard.restart();
+    if ((target as Element).matches("select, [type=date], [type=time]")) guard.restart();
   }
 
   return (

@@ -33,14 +33,13 @@ export function renderTrees(tree: CardNode, footerTree: CardNode, options: Rende
   const controls = findAll(footerTree, isControl, findAll(tree, isControl));
   checkNames(controls.filter(isField));
   const buttons = controls.filter(isButton);
-  // A client that validates blocks every button, and one told not to (`associatedInputs`) sends no inputs at all.
-  const clientValidates = !buttons.some((node) => isSubmitButton(node) && node.props.rejects);
+  const submitButtons = buttons.filter(isSubmitButton);
 
   return fit(
     (allowances) => {
       const omitted = new Map<Omission, number>();
-      const draft = new Draft(allowances.body, omitted, { clientValidates, keepsFirstLine: false });
-      const footerDraft = new Draft(allowances.footer, omitted, { clientValidates, keepsFirstLine: true });
+      const draft = new Draft(allowances.body, omitted, { submitButtons, keepsFirstLine: false });
+      const footerDraft = new Draft(allowances.footer, omitted, { submitButtons, keepsFirstLine: true });
       const body = elementsOf(tree, draft);
       const footer = elementsOf(footerTree, footerDraft);
       const actions = buttons.map((node) => button(node, draft));
@@ -71,6 +70,7 @@ function assemble(body: CardElement[], actions: CardButton[], wide: boolean): Ad
       index < LIMITS.primaryActions ? action : { mode: "secondary", ...action },
     );
   }
-  if (wide) card.msteams = { width: "Full" };
+  // As Microsoft's card SDK spells it. The Agents Playground warns about "Full" on every card.
+  if (wide) card.msteams = { width: "full" };
   return card;
 }

@@ -1,10 +1,12 @@
 import {
+  accepts,
   type ButtonProps,
   type CardElement,
   type CardNode,
   type FieldSpec,
   type FieldValue,
   inert,
+  isRequiredBy,
   isSafeLink,
   specOf,
   textOf,
@@ -12,6 +14,7 @@ import {
   wireValueOf,
 } from "copilotkit-teams-engine/platform";
 import { type Envelope, envelopeOf, type SubmitAction } from "../envelope.ts";
+import { LIMITS } from "./limits.ts";
 import type { Draft } from "./shorten.ts";
 import type { CardButton } from "./types.ts";
 
@@ -50,45 +53,68 @@ export function sideAction(title: string, target: { id: string; opensDialog: boo
 
 const KINDS: Record<FieldSpec["kind"], { type: string; errorMessage: string }> = {
   text: { type: "Input.Text", errorMessage: "Fill in this field." },
+  password: { type: "Input.Text", errorMessage: "Fill in this field." },
   number: { type: "Input.Number", errorMessage: "Enter a number in the allowed range." },
   date: { type: "Input.Date", errorMessage: "Pick a date in the allowed range." },
+  time: { type: "Input.Time", errorMessage: "Pick a time in the allowed range." },
   toggle: { type: "Input.Toggle", errorMessage: "Tick this to go on." },
   select: { type: "Input.ChoiceSet", errorMessage: "Choose an option." },
   multiselect: { type: "Input.ChoiceSet", errorMessage: "Choose at least one option." },
+  person: { type: "Input.ChoiceSet", errorMessage: "Pick a person." },
+  people: { type: "Input.ChoiceSet", errorMessage: "Pick at least one person." },
 };
 
+type Look = { value?: FieldValue; placeholder?: string; multiline?: boolean; expanded?: boolean; dataset?: string };
+
 export function input(node: CardNode, draft: Draft): CardElement {
-  const { name, kind, label, required, options, min, max, maxLength } = specOf(node);
-  const { value, placeholder, multiline } = node.props as {
-    value?: FieldValue;
-    placeholder?: string;
-    multiline?: true;
-  };
+  const spec = specOf(node);
+  const { name, kind, label, min, max, maxLength, pattern } = spec;
+  const { value, placeholder, multiline }: Look = node.props;
   const element: CardElement = { type: KINDS[kind].type, id: wireIdOf(name) };
 
-  // The client draws its own mark on an input that it validates.
-  const mark = required && !draft.clientValidates ? " (required)" : "";
-  element[kind === "toggle" ? "title" : "label"] = inert(draft.label(label)) + mark;
+  // A client's check blocks every button, so it may demand only what they all need. It draws its own mark.
+  const needing = draft.submitButtons.filter(({ props }) => isRequiredBy(props, spec));
+  const isRequired = needing.length === draft.submitButtons.length && (spec.required || needing.length > 0);
+  const mark =
+    isRequired || needing.length === 0 ? "" : ` (required for ${draft.label(needing.map(textOf).join(", "))})`;
+  element[kind === "toggle" ? "title" : "label"] = inert(draft.label(label) + mark);
   if (placeholder && kind !== "toggle") element.placeholder = draft.label(placeholder);
   if (value !== undefined) element.value = kind === "number" ? value : wireValueOf(kind, value);
   if (multiline) element.isMultiline = true;
   if (maxLength !== undefined) element.maxLength = maxLength;
-  if (kind === "multiselect") element.isMultiSelect = true;
+  if (kind === "password") element.style = "password";
+  if (kind === "multiselect" || kind === "people") element.isMultiSelect = true;
   if (kind === "multiselect" || kind === "toggle") element.wrap = true;
-  if (options) {
-    element.choices = options.map((option) => ({
-      title: inert(draft.label(option.label || option.value)),
-      value: wireValueOf(kind, option.value),
-    }));
-  }
+  if (element.type === "Input.ChoiceSet") Object.assign(element, choices(spec, node.props, draft));
 
-  if (draft.clientValidates && (required || min !== undefined || max !== undefined)) {
-    if (required) element.isRequired = true;
+  // Nobody should have to correct the card's own value in order to reject it.
+  const wouldBlock =
+    value !== undefined && !accepts(spec, value) && draft.submitButtons.some(({ props }) => props.rejects);
+  if (isRequired || (!wouldBlock && (min ?? max ?? pattern) !== undefined)) {
+    if (isRequired) element.isRequired = true;
     // A required input must have a label, and a toggle has only a title so far.
     element.label ??= "Required";
     if (min !== undefined) element.min = min;
     if (max !== undefined) element.max = max;
-    element.errorMessage = KINDS[kind].errorMessage;
+    if (pattern !== undefined) element.regex = `^(?:${pattern})$`;
+    const usual = pattern === undefined ? KINDS[kind].errorMessage : "Enter this in the right format.";
+    element.errorMessage = inert(draft.label(spec.errorMessage ?? usual));
   }
   return element;
+}
+
+const query = (dataset: string) => ({ "choices.data": { type: "Data.Query", dataset } });
+
+function choices({ kind, options, search }: FieldSpec, { value, expanded, dataset }: Look, draft: Draft): object {
+  if (!options) return { choices: [], ...query("graph.microsoft.com/users") };
+  const chosen = [value].flat();
+  const shown = search
+    ? options.filter((option, index) => index < LIMITS.firstOptions || chosen.includes(option.value))
+    : options;
+  const choices = shown.map((option) => ({
+    title: inert(draft.label(option.label || option.value)),
+    value: wireValueOf(kind, option.value),
+  }));
+  if (search) return { choices, style: "filtered", ...(dataset && query(dataset)) };
+  return expanded ? { choices, style: "expanded" } : { choices };
 }

@@ -78,15 +78,15 @@ export function chart(node: CardNode, draft: Draft): CardElement {
     const text = props[name];
     if (text) element[name] = inert(draft.label(text));
   }
-  if (element.title) element.showTitle = true;
 
   const values = points.map(({ label, value }) =>
     isRound ? { legend: inert(label), value } : { x: inert(label), y: value },
   );
   element.data = type === "line" ? [{ legend: element.title ?? "", values }] : values;
-  // For hosts without charts, such as the Agents Playground.
-  const heading = props.title ? [{ text: `${props.title}\n`, style: { bold: true } }] : [];
-  element.fallback = paragraph([...heading, { text: pointsAsText(points), style: {} }], draft);
+  // For hosts without charts.
+  element.fallback = paragraph([{ text: pointsAsText(points), style: {} }], draft);
   draft.wide = true;
-  return element;
+  if (!props.title) return element;
+  // The Agents Playground ignores a chart's `showTitle`, so the title is a line of its own.
+  return { type: "Container", items: [richText([{ text: draft.label(props.title), style: { bold: true } }]), element] };
 }

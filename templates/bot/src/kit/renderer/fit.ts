@@ -84,6 +84,6 @@ export function fit(build: (allowances: Allowances) => AdaptiveCard, budget: num
   }
   throw new Error(
     `A card's buttons and inputs, with the first line of any footer, do not fit in ${budget} bytes. ` +
-      "Use fewer options, or smaller button values: keep the data in the flow and put a key in the button.",
+      "Give a long <Select> `search`, or use smaller button values: keep the data in the flow and put a key in the button.",
   );
 }

@@ -14,5 +14,7 @@ export const LIMITS = {
   label: 256,
   /** Rows of a table, fields of a list, or points of a chart. */
   entries: 100,
+  /** Options that a select which searches shows before anything is typed. */
+  firstOptions: 15,
   tableColumns: 12,
 } as const;

@@ -1,4 +1,4 @@
-import { clip } from "copilotkit-teams-engine/platform";
+import { type CardNode, clip } from "copilotkit-teams-engine/platform";
 import { LIMITS } from "./limits.ts";
 
 export type Amounts = {
@@ -36,11 +36,11 @@ export class Draft {
   constructor(
     readonly allowance: Allowance,
     readonly omitted: Map<Omission, number>,
-    private readonly rules: { clientValidates: boolean; keepsFirstLine: boolean },
+    private readonly rules: { submitButtons: CardNode[]; keepsFirstLine: boolean },
   ) {}
 
-  get clientValidates(): boolean {
-    return this.rules.clientValidates;
+  get submitButtons(): CardNode[] {
+    return this.rules.submitButtons;
   }
 
   omit(what: Omission, count = 1): void {
