@@ -6,7 +6,7 @@ import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { queueEdit } from "../messaging/outbox.ts";
 import { type Person, samePerson } from "../people/person.ts";
-import type { OfferedButton, Answer, Fields, RequestSpec, Vote } from "../store/documents.ts";
+import type { Answer, Fields, OfferedButton, RequestSpec, Vote } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";

@@ -85,7 +85,9 @@ describe("a button that requires a field", () => {
       <Input name="amount" type="number" />,
       <Select name="ground" options={["Too dear", "Too late"]} />,
       <Button value="yes">Approve</Button>,
-      <Button value="no" rejects requires={["ground"]}>Reject</Button>,
+      <Button value="no" rejects requires={["ground"]}>
+        Reject
+      </Button>,
     ];
     const { chat, card, answers } = await asked({ approvers: [ben, cy], needed: 2 }, form);
     await card.click("Approve", { as: ben, fields: { amount: 5 } });

@@ -35,9 +35,7 @@ test("the services come as a table, and their deployments as a chart", async () 
 
   await chat.say("how are the services doing?");
 
-  expect(chat.messages.map(({ card, text }) => card?.body[0].type ?? text)).toEqual([
-    "Table",
-    "Chart.VerticalBar",
-    "Checkout is the busiest.",
-  ]);
+  expect(chat.messages.map(({ card, text }) => card?.body[0].items?.at(-1).type ?? card?.body[0].type ?? text)).toEqual(
+    ["Table", "Chart.VerticalBar", "Checkout is the busiest."],
+  );
 });
