@@ -1,17 +1,37 @@
-import { chmodSync, cpSync, mkdirSync, rmSync } from "node:fs";
+import { chmodSync, constants, cpSync, mkdirSync, rmSync } from "node:fs";
 import spawn from "cross-spawn";
+import { create } from "tar";
 
 const VENDOR = "templates/bot/vendor";
-
-function run(program: string, ...args: string[]): void {
-  if (spawn.sync(program, args, { stdio: "inherit" }).status !== 0) process.exit(1);
-}
+const BIN = "dist/cli/main.js";
 
 for (const folder of ["engine/dist", "engine/docs", VENDOR]) rmSync(folder, { recursive: true, force: true });
-run("tsc", "-p", "engine/tsconfig.build.json");
-chmodSync("engine/dist/cli/main.js", 0o755);
+if (spawn.sync("tsc", ["-p", "engine/tsconfig.build.json"], { stdio: "inherit" }).status !== 0) process.exit(1);
+chmodSync(`engine/${BIN}`, 0o755);
 
-// The manual travels with each project. npm gives every file in a tarball one date, so equal files pack to equal bytes.
+// The manual travels with each project.
 for (const path of ["docs", "CHANGELOG.md", "LICENSE"]) cpSync(path, `engine/${path}`, { recursive: true });
+
+// npm says what belongs in the package. Its own tarball would vary with the umask of whoever builds it.
+const listing = spawn.sync("npm", ["pack", "./engine", "--dry-run", "--json"], { encoding: "utf8" });
+const [packed] = Object.values<{ filename: string; files?: { path: string }[] }>(JSON.parse(listing.stdout));
+if (!packed?.files) throw new Error(`npm could not list the engine's files: ${listing.stderr}`);
+
 mkdirSync(VENDOR);
-run("npm", "pack", "--workspace=engine", "--silent", `--pack-destination=${VENDOR}`);
+create(
+  {
+    file: `${VENDOR}/${packed.filename}`,
+    cwd: "engine",
+    prefix: "package",
+    sync: true,
+    gzip: { level: 9 },
+    portable: true,
+    mtime: new Date("2000-01-01T00:00:00Z"),
+    filter(path, stats) {
+      // One link each, or files that a tool has hard-linked would be packed as links.
+      Object.assign(stats, { mode: constants.S_IFREG | (path === BIN ? 0o755 : 0o644), nlink: 1 });
+      return true;
+    },
+  },
+  packed.files.map(({ path }) => path).sort(),
+);

@@ -1,17 +1,21 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { integrityOf } from "../../generators/app/engine.ts";
+import { unpack } from "../../generators/update/tarball.ts";
 import {
   generateProject,
   mustRun,
   read,
   readJson,
   removeTempFolders,
+  repository,
   run,
   tempFolder,
   write,
 } from "../support/project.ts";
+import { tarballOf } from "../support/release.ts";
 import { cloneCheckout, installGlobally, npmInstall, openFolder, pack } from "./support.ts";
 
 const LEFTOVERS = [
@@ -57,6 +61,38 @@ test("the tarball needs no other package, and carries the licences of those that
   expect(readJson(clone, "package.json").dependencies).toBeUndefined();
   expect(packed.paths).toContain("dist/LICENSES.txt");
   expect(read(clone, "dist/LICENSES.txt")).toMatch(/^== yeoman-generator .*\n\nCopyright/m);
+});
+
+test("the engine is packed to the same bytes in another folder, at another time, under another umask", () => {
+  const tarball = tarballOf(join(repository, "templates/bot"));
+  const hashIn = (checkout) => integrityOf(readFileSync(join(checkout, "templates/bot", tarball)));
+  mustRun(clone, ["sh", "-c", "umask 077 && npm run build"]);
+
+  expect(hashIn(clone)).toBe(hashIn(repository));
+});
+
+test("the engine's tarball holds readable ESM, declarations, source maps, changelog and manual, and no tests", () => {
+  const template = join(clone, "templates/bot");
+  const files = unpack(readFileSync(join(template, tarballOf(template))));
+  const text = (path) => String(files.get(path));
+  const paths = [...files.keys()];
+  const modules = paths.filter((path) => /^dist\/.*\.js$/.test(path));
+  const { type, exports, bin } = JSON.parse(text("package.json"));
+
+  expect(type).toBe("module");
+  const entries = [...Object.values(exports), ...Object.values(bin)].map((path) => posix.normalize(path));
+  expect(modules).toEqual(expect.arrayContaining(entries));
+  const companions = modules.flatMap((path) => [
+    path.replace(/js$/, "d.ts"),
+    ...JSON.parse(text(`${path}.map`)).sources.map((source) => posix.join(path, "..", source)),
+  ]);
+  expect(companions.filter((path) => !files.has(path))).toEqual([]);
+  expect(text("dist/store/migrations.js")).toMatch(/^\/\*\*[\s\S]*^export /m);
+
+  for (const path of ["CHANGELOG.md", "LICENSE", "docs/first-hour.md", "docs/generator.md"]) {
+    expect(text(path)).toBe(read(clone, path));
+  }
+  expect(paths.filter((path) => /\.test\.|test-support|fixtures?\b|\.snap$/.test(path))).toEqual([]);
 });
 
 test("a clone's leftovers stay out of the projects that it generates", () => {
@@ -106,6 +142,17 @@ test("installed globally, it runs as a bin and under yo", () => {
   expect(yo(inside, "copilotkit-teams:tool", "close-ticket")).toMatchObject({ status: 0 });
   expect(["flows/release.tsx", "tools/close-ticket.tsx"].filter((path) => !existsSync(join(inside, path)))).toEqual([]);
   expect(yo(inside, "copilotkit-teams:update").output).toContain("Already up to date");
+});
+
+test("it runs under the oldest yo that its docs name", () => {
+  const [, oldest] = /`yo` (\d+\.\d+\.\d+) or later/.exec(read(repository, "docs/generator.md"));
+  const env = installGlobally(packed.tarball, oldest);
+  const parent = openFolder();
+
+  mustRun(parent, ["yo", "copilotkit-teams", "my-bot", "--skip-install"], env);
+
+  expectUsualProject(parent);
+  expect(mustRun(join(parent, "my-bot"), ["yo", "copilotkit-teams:update"], env)).toContain("Already up to date");
 });
 
 test.each([[["--name", `Pat's "Ops" & Co`]], [["--name", "审批机器人", "--no-tab", "--copilot"]]])(

@@ -36,9 +36,9 @@ export function pack(clone: string) {
 }
 
 /** Installs `yo` and a packed generator globally, under a temp folder. Returns the environment that finds both. */
-export function installGlobally(tarball: string) {
+export function installGlobally(tarball: string, yo = "7.0.1") {
   const prefix = openFolder();
-  mustRun(prefix, [...npmInstall, "--global", "--ignore-scripts", "--prefix", prefix, tarball, "yo@7.0.1"]);
+  mustRun(prefix, [...npmInstall, "--global", "--ignore-scripts", "--prefix", prefix, tarball, `yo@${yo}`]);
   const PATH = [prefix, join(prefix, "bin"), process.env.PATH].join(delimiter);
   return { PATH, HOME: openFolder(), npm_config_prefix: prefix };
 }

@@ -12,6 +12,7 @@ import {
   commitAll,
   edit,
   generateProject,
+  linkDependencies,
   mustRun,
   read,
   readJson,
@@ -203,6 +204,22 @@ test("a team that rewrote its own files gets no conflict, and loses none of its 
   }
   const everything = Object.values(filesOf(project)).join("");
   expect(tab.filter((name) => !everything.includes(`// Our ${name}.`))).toEqual([]);
+});
+
+test("the 0.1.0 samples, left as they are because one overlaps, pass their tests on the new engine", () => {
+  const project = oldProject();
+  for (const name of ["approval", "bot", "expense"]) {
+    edit(project, `test/${name}.test.ts`, (text) => text.replace(/;$/gm, "; // Ours."));
+  }
+  edit(project, "src/bot.tsx", (text) => text.replace("flows: [approval, expense]", "flows: [expense, approval]"));
+  commitAll(project);
+
+  expect(update(project)).toEqual({ status: 0, output: expect.stringContaining("skipped  src/bot.tsx") });
+
+  expect(mustRun(project, ["git", "status", "--porcelain", "src/bot.tsx", "src/flows", "src/tools"])).toBe("");
+  linkDependencies(project);
+  mustRun(project, ["npx", "tsc"]);
+  mustRun(project, ["npm", "test"]);
 });
 
 test.each(["src/kit", "lib/teams"])("edits to what left %s for the engine are saved as a patch", (kit) => {

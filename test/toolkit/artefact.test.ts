@@ -120,14 +120,27 @@ test.for([
   expect(started).toEqual({ status: 1, output: expect.stringContaining(message) });
 });
 
-test("the files that .dockerignore lets through hold no secret, and build the same bundle", async () => {
+test("the Dockerfile's build steps, on what .dockerignore lets through, see no secret and build the same bundle", async () => {
   const context = tempFolder();
   const rules = load("ignore")().add(read(project, ".dockerignore").replace(/^(!?)(?=[*\w])/gm, "$1/"));
   for (const name of rules.filter(readdirSync(project)))
     cpSync(join(project, name), join(context, name), { recursive: true });
   expect(filesIn(context).filter((file) => readFileSync(join(context, file)).includes(SECRET))).toEqual([]);
 
-  mustRun(context, ["npm", "ci", "--no-audit", "--no-fund"]);
-  mustRun(context, ["npm", "run", "build"]);
-  expect(filesIn(join(context, "dist"))).toEqual(filesIn(site));
+  // No Docker engine is at hand, so the steps are replayed in order. Each sees only what was copied before it.
+  const [, buildStage] = read(project, "Dockerfile").split(/^FROM .*\n/m);
+  const stage = tempFolder();
+  for (const [, instruction, words] of buildStage.matchAll(/^(\w+) (.*)/gm)) {
+    expect(["WORKDIR", "COPY", "RUN"]).toContain(instruction);
+    if (instruction === "RUN") mustRun(stage, ["sh", "-c", words]);
+    if (instruction !== "COPY") continue;
+    const [pattern, destination] = words.split(" ");
+    for (const source of mustRun(context, ["sh", "-c", `ls -d ${pattern}`])
+      .trim()
+      .split("\n")) {
+      const isFile = statSync(join(context, source)).isFile();
+      cpSync(join(context, source), join(stage, destination, isFile ? source : ""), { recursive: true });
+    }
+  }
+  expect(filesIn(join(stage, "dist"))).toEqual(filesIn(site));
 });
