@@ -32,6 +32,14 @@ export default defineConfig({
           globalSetup: "test/support/postgres-setup.ts",
         },
       },
+      // The same tests, with the one file that `--sdk agents` replaces.
+      {
+        extends: true,
+        resolve: {
+          alias: { "./bot-sdk.ts": fileURLToPath(new URL("templates/agents-sdk/bot-sdk.ts", import.meta.url)) },
+        },
+        test: { ...suite("agents-sdk", 30_000).test, include: ["test/kit/authentication/*.test.ts"] },
+      },
       suite("generator", 60_000),
       suite("package", 600_000),
       suite("crash", 600_000),

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { basename, resolve } from "node:path";
 import type { Call } from "../shared/command.ts";
 import { checkName, nameFromFolder, slugOf } from "./names.ts";
+import { checkSdk, type Sdk } from "./options/sdk.ts";
 
 /** Everything that makes one project differ from another. Recorded in the project, for `update`. */
 export interface Answers {
@@ -12,6 +13,8 @@ export interface Answers {
   slug: string;
   tab: boolean;
   copilot: boolean;
+  /** Absent means botbuilder. */
+  sdk?: Sdk;
 }
 
 /** What git and file browsers leave in a folder that is otherwise empty. */
@@ -33,6 +36,7 @@ export async function askFolder({ cwd, argument, flags, ask }: Call): Promise<st
 }
 
 export async function askAnswers({ flags, ask }: Call, root: string): Promise<Answers> {
+  const sdk = flags.sdk === undefined ? undefined : checkSdk(flags.sdk);
   const folder = basename(root);
   const question = { name: "name", message: "Its name in Teams?", default: nameFromFolder(folder) };
   const name = checkName(String(flags.name ?? (await ask?.text(question)) ?? question.default));
@@ -43,5 +47,6 @@ export async function askAnswers({ flags, ask }: Call, root: string): Promise<An
     slug: slugOf(folder, name),
     tab: await choose("tab", "Add a tab that lists each person's approvals?", true),
     copilot: await choose("copilot", "Offer it in Microsoft 365 Copilot too?", false),
+    sdk,
   };
 }

@@ -15,6 +15,7 @@ export const newCommand: Command = {
     name: { type: "string", shown: "--name <name>", description: "The bot's name in Teams (default: from the folder)" },
     tab: { type: "boolean", shown: "--no-tab", description: "Leave out the approvals tab" },
     copilot: { type: "boolean", description: "Offer the bot in Microsoft 365 Copilot too" },
+    sdk: { type: "string", shown: "--sdk agents", description: "Use the Microsoft 365 Agents SDK, not botbuilder" },
     ...installFlags,
   },
 

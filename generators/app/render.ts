@@ -5,6 +5,7 @@ import { pinEngine } from "./engine.ts";
 import type { Lock } from "./lock.ts";
 import { DEFAULT_SLUG, resourceNameOf, shortNameOf } from "./names.ts";
 import { addCopilot } from "./options/copilot.ts";
+import { useAgentsSdk } from "./options/sdk.ts";
 import { removeTab } from "./options/tab.ts";
 import { readTemplate } from "./template.ts";
 
@@ -16,6 +17,7 @@ export function renderProject(answers: Answers): Files {
   pinEngine(files);
   if (!answers.tab) removeTab(files);
   if (answers.copilot) addCopilot(files);
+  if (answers.sdk === "agents") useAgentsSdk(files);
   return files;
 }
 

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { constants, gunzipSync, gzipSync } from "node:zlib";
 import type { Answers } from "../app/answers.ts";
+import { isSdk } from "../app/options/sdk.ts";
 import { type Files, parseJson, readText } from "./files.ts";
 import { generator } from "./package.ts";
 
@@ -75,7 +76,8 @@ function readRecords(folder: string): Record<string, ProjectRecord> | null {
 const isWhole = ({ version, answers }: Partial<ProjectRecord>) =>
   /^\d+\.\d+\.\d+/.test(String(version)) &&
   [answers?.name, answers?.slug].every((answer) => typeof answer === "string") &&
-  [answers?.tab, answers?.copilot].every((answer) => typeof answer === "boolean");
+  [answers?.tab, answers?.copilot].every((answer) => typeof answer === "boolean") &&
+  (answers?.sdk === undefined || isSdk(answers.sdk));
 
 function checkFormat(file: string, format: number): void {
   if (format > FORMAT) throw new Error(`${file} has format ${format}. Install a newer ${generator.name} to read it.`);

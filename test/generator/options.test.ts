@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { removeDependencies } from "../../generators/app/lock.ts";
+import { checkSdk } from "../../generators/app/options/sdk.ts";
 import { renderProject } from "../../generators/app/render.ts";
 
 const render = (options) => renderProject({ name: "Ops", slug: "ops-bot", tab: true, copilot: false, ...options });
@@ -66,4 +67,21 @@ test("removing a dependency takes what only it needed out of the lock file", () 
   ]);
   expect(left["node_modules/forTool"]).toEqual({ dev: true });
   expect(JSON.parse(files.get("package.json")).dependencies).toEqual({ kept: "1" });
+});
+
+test.for([true, false])("--sdk agents changes one file of the adapter and the dependencies, with tab: %s", (tab) => {
+  const [usual, agents] = [render({ tab }), render({ tab, sdk: "agents" })];
+
+  expect([...agents.keys()]).toEqual([...usual.keys()]);
+  expect([...agents.keys()].filter((path) => String(agents.get(path)) !== String(usual.get(path))).sort()).toEqual([
+    "package-lock.json",
+    "package.json",
+    "src/kit/adapter/bot-sdk.ts",
+  ]);
+  expect(usual.get("package-lock.json")).toMatch(/botbuilder|botframework/);
+  expect(agents.get("package-lock.json")).not.toMatch(/botbuilder|botframework|"deprecated"/);
+});
+
+test("--sdk names the SDKs that there are", () => {
+  expect(() => checkSdk("agent")).toThrow('--sdk takes botbuilder or agents, not "agent".');
 });

@@ -8,7 +8,7 @@ import { expect, onTestFinished } from "vitest";
 import { freePort, userEnv } from "../support/project.ts";
 
 /** One person's chat with a built bot, across as many processes as the test starts. */
-export async function openChat() {
+export async function openChat(settings: NodeJS.ProcessEnv = {}) {
   const sent = [];
   const connector = createServer(async (request, response) => {
     sent.push(await json(request));
@@ -24,7 +24,7 @@ export async function openChat() {
 
     /** Starts the bot and returns a function that kills it. */
     async start(cwd: string, main: string) {
-      const env = { ...userEnv, PORT: String(port) };
+      const env = { ...userEnv, ...settings, PORT: String(port) };
       const bot = spawn(process.execPath, [main], { cwd, env, stdio: ["ignore", "ignore", "inherit"] });
       onTestFinished(() => void bot.kill("SIGKILL"));
       const health = async () => (await fetch(`http://127.0.0.1:${port}/healthz`)).status;
@@ -33,6 +33,10 @@ export async function openChat() {
     },
 
     async send(activity: object) {
+      expect((await this.post(activity)).ok).toBe(true);
+    },
+
+    post(activity: object, headers = {}) {
       const body = JSON.stringify({
         type: "message",
         id: randomUUID(),
@@ -43,8 +47,8 @@ export async function openChat() {
         conversation: { id: "a:ana", conversationType: "personal" },
         ...activity,
       });
-      const request = { method: "POST", headers: { "content-type": "application/json" }, body };
-      expect((await fetch(`http://127.0.0.1:${port}/api/messages`, request)).ok).toBe(true);
+      const request = { method: "POST", headers: { "content-type": "application/json", ...headers }, body };
+      return fetch(`http://127.0.0.1:${port}/api/messages`, request);
     },
   };
 }

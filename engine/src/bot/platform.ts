@@ -23,6 +23,8 @@ export interface Adapter {
   readonly transport: Transport;
   /** Answers one POST to `/api/messages`. It gives `receiver` only what it has authenticated. */
   handle(receiver: Receiver, body: unknown, authorization: string | undefined): Promise<Reply>;
+  /** What a body claims to be, with nothing checked. `mount` uses it to tell whose activity this is. */
+  read(body: unknown): Incoming[];
 }
 
 /** An HTTP status, and a body to send as JSON. */

@@ -1,4 +1,9 @@
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { createRequire } from "node:module";
+import type { AddressInfo } from "node:net";
+import { UnsecuredJWT } from "jose";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { TENANT_ID } from "#engine/testing/people.ts";
 import { createAuthentication } from "#kit/adapter/authentication.ts";
 import { badHeaders, bearer, CLIENT_ID, inSeconds, startBotService } from "./bot-service.ts";
@@ -85,6 +90,30 @@ describe("the bot's own token", () => {
     const { token, getToken } = await setUp();
     expect([...(await Promise.all([token(), token()])), await token()]).toEqual(Array(3).fill("bot-token-1"));
     expect(getToken.mock.calls).toEqual([["https://api.botframework.com/.default"]]);
+  });
+
+  test("comes from App Service's managed identity, by way of the SDK under test", async ({ task }) => {
+    const issued = new UnsecuredJWT({ exp: inSeconds(3600) }).encode();
+    const asked: Record<string, string>[] = [];
+    const identity = createServer((request, response) => {
+      asked.push(Object.fromEntries(new URL(request.url ?? "", "http://127.0.0.1").searchParams));
+      response.setHeader("content-type", "application/json");
+      response.end(JSON.stringify({ access_token: issued, expires_on: inSeconds(3600), token_type: "Bearer" }));
+    }).listen(0, "127.0.0.1");
+    await once(identity, "listening");
+    vi.stubEnv("IDENTITY_ENDPOINT", `http://127.0.0.1:${(identity.address() as AddressInfo).port}/token`);
+    vi.stubEnv("IDENTITY_HEADER", "stand-in");
+    onTestFinished(() => {
+      identity.close();
+      vi.unstubAllEnvs();
+    });
+
+    const { token } = createAuthentication({ type: "UserAssignedMSI", clientId: CLIENT_ID, tenantId: TENANT_ID });
+
+    expect([await token(), await token()]).toEqual([issued, issued]);
+    expect(asked).toMatchObject([{ client_id: CLIENT_ID, resource: "https://api.botframework.com" }]);
+    const loaded = Object.keys(createRequire(import.meta.url).cache).some((path) => path.includes("agents-hosting"));
+    expect(loaded).toBe(task.file.projectName === "agents-sdk");
   });
 
   test("is renewed shortly before it expires", async () => {

@@ -1,9 +1,8 @@
-import { ClientSecretCredential, ManagedIdentityCredential, type TokenCredential } from "@azure/identity";
-import { type Activity, ConfigurationBotFrameworkAuthentication } from "botbuilder";
-import { AuthenticationConstants, PasswordServiceClientCredentialFactory } from "botframework-connector";
+import type { TokenCredential } from "@azure/identity";
 import type { AuthenticationOverrides, Credentials } from "copilotkit-teams-engine/platform";
 import { decodeJwt } from "jose";
 import { LRUCache } from "lru-cache";
+import { credentialFor, tokenChecker } from "./bot-sdk.ts";
 
 /** What a token has to vouch for. */
 interface Origin {
@@ -22,7 +21,9 @@ export interface Authentication {
   token(): Promise<string>;
 }
 
-const ISSUER = AuthenticationConstants.ToBotFromChannelTokenIssuer;
+const ISSUER = "https://api.botframework.com";
+const METADATA_URL = "https://login.botframework.com/v1/.well-known/openidconfiguration";
+const SCOPE = "https://api.botframework.com/.default";
 const CLOCK_SKEW_MS = 5 * 60_000;
 const KEYS_TIMEOUT_MS = 10_000;
 
@@ -37,11 +38,8 @@ export function createAuthentication(
   };
 }
 
-function verifier(clientId: string, metadataUrl = AuthenticationConstants.ToBotFromChannelOpenIdMetadataUrl) {
-  const botbuilder = new ConfigurationBotFrameworkAuthentication(
-    { ToBotFromChannelOpenIdMetadataUrl: metadataUrl, ToBotFromChannelTokenIssuer: ISSUER },
-    new PasswordServiceClientCredentialFactory(clientId, ""),
-  );
+function verifier(clientId: string, metadataUrl = METADATA_URL) {
+  const check = tokenChecker({ clientId, issuer: ISSUER, metadataUrl });
   // Bot Service reuses a token until it expires. Concurrent first uses share one check, and refusals are not kept.
   const verifiedUntil = new LRUCache<string, number, { authorization: string; origin: Origin }>({
     max: 2000,
@@ -49,18 +47,15 @@ function verifier(clientId: string, metadataUrl = AuthenticationConstants.ToBotF
       const until = claimedExpiry(authorization);
       if (until <= Date.now()) return undefined;
       try {
-        const { claimsIdentity } = await botbuilder.authenticateRequest(origin as Activity, authorization);
-        const vouchedFor = claimsIdentity.getClaimValue(AuthenticationConstants.ServiceUrlClaim);
-        return vouchedFor === origin.serviceUrl ? until : undefined;
+        return (await check(authorization, origin)) ? until : undefined;
       } catch (cause) {
-        if (!keysUnavailable(cause)) return undefined;
         throw new Error(`Could not fetch the signing keys from ${metadataUrl}. Allow requests to it.`, { cause });
       }
     },
   });
 
   return async (authorization: string | undefined, { serviceUrl, channelId }: Origin) => {
-    // botbuilder skips its check of either field when that field is blank.
+    // A blank field must not pass for one that needs no check.
     if (!authorization || !serviceUrl || !channelId.trim()) return false;
     const key = JSON.stringify([authorization, serviceUrl, channelId]);
     const until =
@@ -74,7 +69,7 @@ function verifier(clientId: string, metadataUrl = AuthenticationConstants.ToBotF
 }
 
 /**
- * When a token from Bot Service says it runs out, and 0 for anything else. botbuilder would also take tokens
+ * When a token from Bot Service says it runs out, and 0 for anything else. Microsoft's SDKs also take tokens
  * that never expire, and Entra tokens meant for the Emulator or a skill, which vouch for no service URL.
  */
 function claimedExpiry(authorization: string): number {
@@ -86,24 +81,13 @@ function claimedExpiry(authorization: string): number {
   }
 }
 
-/** botbuilder passes on node-fetch's error for a network failure, and gives status 500 for an HTTP one. */
-function keysUnavailable(error: unknown): boolean {
-  return error instanceof Error && (error.name === "FetchError" || ("statusCode" in error && error.statusCode === 500));
-}
-
-function credentialFor({ type, clientId, clientSecret = "", tenantId }: Credentials): TokenCredential {
-  if (type === "UserAssignedMSI") return new ManagedIdentityCredential({ clientId });
-  const authority = type === "MultiTenant" ? AuthenticationConstants.DefaultChannelAuthTenant : tenantId;
-  return new ClientSecretCredential(authority, clientId, clientSecret);
-}
-
 function tokenSource(credential: TokenCredential) {
   let current = { token: "", expiresOnTimestamp: 0 };
   let renewal: Promise<string> | undefined;
 
   async function renew() {
     try {
-      const access = await credential.getToken(`${AuthenticationConstants.ToChannelFromBotOAuthScope}/.default`);
+      const access = await credential.getToken(SCOPE);
       if (!access) throw new Error("The credential returned no token.");
       current = access;
     } catch (cause) {

@@ -2,6 +2,7 @@ import {
   type Activity,
   type Adapter,
   type AuthenticationOverrides,
+  type Incoming,
   isLoopbackUrl,
   type Receiver,
   type Reply,
@@ -25,11 +26,16 @@ export class TeamsAdapter implements Adapter {
     this.transport = new Connector(authentication?.token);
   }
 
-  /** botbuilder is large, and is loaded only when there are credentials to check. */
+  /** Microsoft's SDK is large, and is loaded only when there are credentials to check. */
   static async create(settings: Settings, overrides?: AuthenticationOverrides): Promise<Adapter> {
     if (!settings.credentials) return new TeamsAdapter(settings);
     const { createAuthentication } = await import("./authentication.ts");
     return new TeamsAdapter(settings, createAuthentication(settings.credentials, overrides));
+  }
+
+  read(body: unknown): Incoming[] {
+    const { data: activity } = inboundActivity.safeParse(body);
+    return activity ? incomingOf(activity, body as Activity, conversationOf(activity, false)) : [];
   }
 
   /** Nothing is stored or sent for an activity until it has passed every check here. */
