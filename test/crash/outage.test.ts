@@ -21,7 +21,8 @@ test("answers 503 while PostgreSQL is down, and afterwards goes on with nothing 
     for (const release of endedMeanwhile) release();
     expect(await deliver(one, click)).toBe(503);
     expect(await deliver(other, chats.command("order", "job5"))).toBe(503);
-    expect((await fetch(`${one.url}/healthz`)).status).toBe(503);
+    expect((await fetch(`${one.url}/readyz`)).status).toBe(503);
+    expect((await fetch(`${one.url}/healthz`)).status).toBe(200);
     await sleep(LONG_MS);
   } finally {
     await postgres().up();

@@ -1,14 +1,19 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateRawSync } from "node:zlib";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import {
   generateProject,
   linkDependencies,
   mustRun,
+  read,
   readJson,
   removeTempFolders,
   tempFolder,
+  userEnv,
+  write,
 } from "../support/project.ts";
 import { openChat } from "./built-bot.ts";
 import { npmInstall } from "./support.ts";
@@ -41,4 +46,26 @@ test("dist/ compresses to under 5 MB", () => {
 
   expect(files.map((file) => file.name)).toEqual(expect.arrayContaining(["main.js", "operator.js", "package.json"]));
   expect(sizes.reduce((total, size) => total + size)).toBeLessThan(5_000_000);
+});
+
+test.skipIf(process.platform === "win32").for([
+  ["the site's start command", () => /appCommandLine: '(.*)'/.exec(read(project, "infra/app.bicep"))?.[1]],
+  ["the bundle's start script", () => readJson(project, "dist/package.json").scripts.start],
+] as const)("under a script like App Service's, %s lets SIGTERM reach the bot", async ([, command]) => {
+  const folder = tempFolder();
+  write(folder, "startup.sh", `cd "${project}/dist"\nexport PORT=0\nPATH="$PATH:$PWD" ${command()}\n`);
+  const env = { ...userEnv, DATABASE_URL: `file:${join(folder, "bot.db")}` };
+  const shell = spawn("sh", ["startup.sh"], { cwd: folder, env, detached: true });
+  let log = "";
+  shell.stdout.on("data", (chunk) => {
+    log += chunk;
+  });
+  // If the signal stops at the shell, the bot outlives it.
+  onTestFinished(() => void (shell.exitCode === null && process.kill(-Number(shell.pid), "SIGKILL")));
+  await expect.poll(() => log).toContain("listening");
+
+  shell.kill("SIGTERM");
+
+  expect(await once(shell, "exit")).toEqual([0, null]);
+  await expect.poll(() => log).toContain("draining");
 });

@@ -22,7 +22,7 @@ test("Bicep builds and lints with no warning, in the version that the toolkit do
 test("the site stays on, takes HTTPS only and is health-checked", () => {
   expect(resource("Web/sites").properties).toMatchObject({
     httpsOnly: true,
-    siteConfig: { linuxFxVersion: "NODE|24-lts", alwaysOn: true, healthCheckPath: "/healthz" },
+    siteConfig: { linuxFxVersion: "NODE|24-lts", alwaysOn: true, healthCheckPath: "/readyz" },
   });
 });
 
@@ -31,6 +31,23 @@ test("neither the bot nor the database has a password, and the database's certif
   expect(resource("DBforPostgreSQL/flexibleServers").properties.authConfig.passwordAuth).toBe("Disabled");
   expect(JSON.stringify(template)).toContain("?sslmode=verify-full");
   expect(JSON.stringify(template)).not.toMatch(/CLIENT_SECRET|administratorLoginPassword/);
+});
+
+test("privateDatabase puts the server in a network that the site joins, and opens no firewall", () => {
+  const module = (name: string) => template.resources.find((it) => it.name.includes(`-${name}'`)).properties;
+  expect(template.parameters.privateDatabase).toMatchObject({ type: "bool", defaultValue: false });
+  expect(module("database").parameters.isPrivate.value).toBe("[parameters('privateDatabase')]");
+
+  for (const type of ["virtualNetworks", "privateDnsZones", "privateDnsZones/virtualNetworkLinks"]) {
+    expect(resource(`Network/${type}`).condition).toBe("[parameters('isPrivate')]");
+  }
+  expect(resource("DBforPostgreSQL/flexibleServers/firewallRules").condition).toBe("[not(parameters('isPrivate'))]");
+  expect(resource("DBforPostgreSQL/flexibleServers").properties.network).toMatch(
+    /^\[if\(parameters\('isPrivate'\), .*delegatedSubnetResourceId.*subnets\/database.*privateDnsZoneArmResourceId/,
+  );
+  expect(module("database").template.outputs.appSubnetId.value).toContain("subnets/app");
+  expect(JSON.stringify(module("app").parameters.subnetId)).toContain("outputs.appSubnetId");
+  expect(resource("Web/sites").properties.virtualNetworkSubnetId).toContain("parameters('subnetId')");
 });
 
 test("a provision writes the site's current settings back, over its defaults", () => {

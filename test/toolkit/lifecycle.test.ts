@@ -36,6 +36,11 @@ describe.for([
     expect(manifest.staticTabs?.[0].contentUrl).toBe(hasTab ? "https://bot.invalid/tab" : undefined);
   });
 
+  test.for(["teamsapp.yml", "teamsapp.local.yml"])("publishes to Copilot in %s only if asked to", async (file) => {
+    const { provision } = await lifecycleOf(project, file);
+    expect(provision.driverDefs.at(-1).uses === "copilotAgent/publish").toBe(options.includes("--copilot"));
+  });
+
   test("is installed by the testtool deploy, and then passes the doctor", async () => {
     atk(project, ["deploy", "--env", "testtool"]);
     expect(mustRun(project, ["npm", "run", "doctor"])).toContain("Errors: 0. Warnings: 1.");

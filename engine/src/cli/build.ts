@@ -1,6 +1,18 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { build } from "esbuild";
+import { build, type Plugin } from "esbuild";
 import { embedPage } from "../tab/page.ts";
+
+/** The Agents SDK asks for OpenTelemetry's packages, and does without those that are not installed. */
+const optionalTelemetry: Plugin = {
+  name: "optional-telemetry",
+  setup({ onResolve, resolve }) {
+    onResolve({ filter: /^@opentelemetry\// }, async ({ path, importer, kind, resolveDir }) => {
+      if (!importer.includes("agents-telemetry")) return undefined;
+      const { errors } = await resolve(path, { kind, resolveDir });
+      return errors.length > 0 ? { external: true } : undefined;
+    });
+  },
+};
 
 rmSync("dist", { recursive: true, force: true });
 
@@ -26,12 +38,13 @@ await build({
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
-  plugins: [embedPage],
+  plugins: [optionalTelemetry, embedPage],
   logLevel: "warning",
 });
 
 // dist/ is deployed alone, and without this Node would read it as CommonJS.
-const manifest = { private: true, type: "module", scripts: { start: "node main.js" } };
+// With `exec`, SIGTERM reaches the bot and not the shell that started it.
+const manifest = { private: true, type: "module", scripts: { start: "exec node main.js" } };
 writeFileSync("dist/package.json", `${JSON.stringify(manifest, null, 2)}\n`);
 
 // For other repositories' pipelines to copy. It stays readable, and needs nothing beside it.

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
@@ -5,6 +6,7 @@ import { readBody } from "../support/http.ts";
 
 export type Routes = Hono<{ Bindings: HttpBindings }>;
 export type RequestContext = Context<{ Bindings: HttpBindings }>;
+export type ParsedRequest = IncomingMessage & { body?: unknown };
 
 /** Teams' largest message is about 100 KB. */
 const LARGEST_BODY = 1024 * 1024;
@@ -18,14 +20,8 @@ export async function jsonBodyOf({ env: { incoming } }: RequestContext): Promise
   if (!/^application\/json\s*(;|$)/i.test(incoming.headers["content-type"] ?? "")) {
     throw new HTTPException(415, { message: "Send Content-Type: application/json." });
   }
-  const bytes = await readBody(incoming, LARGEST_BODY).catch(() => Buffer.of());
-  if (!bytes) throw new HTTPException(413, { message: `The body is larger than ${LARGEST_BODY} bytes.` });
-  let body: unknown;
-  try {
-    body = JSON.parse(utf8.decode(bytes));
-  } catch {
-    throw new HTTPException(400, { message: "The body is not JSON." });
-  }
+  // The server that a bot is mounted in has read the body already.
+  const body = (incoming as ParsedRequest).body ?? (await readJson(incoming));
   if (isDeeperThan(DEEPEST_NESTING, body)) {
     throw new HTTPException(400, { message: `The body is nested more than ${DEEPEST_NESTING} levels deep.` });
   }
@@ -33,6 +29,16 @@ export async function jsonBodyOf({ env: { incoming } }: RequestContext): Promise
 }
 
 const utf8 = new TextDecoder();
+
+async function readJson(incoming: IncomingMessage): Promise<unknown> {
+  const bytes = await readBody(incoming, LARGEST_BODY).catch(() => Buffer.of());
+  if (!bytes) throw new HTTPException(413, { message: `The body is larger than ${LARGEST_BODY} bytes.` });
+  try {
+    return JSON.parse(utf8.decode(bytes));
+  } catch {
+    throw new HTTPException(400, { message: "The body is not JSON." });
+  }
+}
 
 function isDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;

@@ -103,13 +103,37 @@ describe("limits", () => {
     expect((await teams.post(chat.activity({ type: "invoke", name: "slow" }))).status).toBe(504);
   });
 
-  test("without its database the bot is unhealthy and acknowledges nothing", async () => {
+  const health = ({ app }: { app: { url: string } }) =>
+    Promise.all(["healthz", "readyz"].map(async (path) => (await fetch(`${app.url}/${path}`)).status));
+
+  test("without its database the bot is alive but not ready, and acknowledges nothing", async () => {
     const { teams, post } = await served();
-    expect((await fetch(`${teams.app.url}/healthz`)).status).toBe(200);
+    expect(await health(teams)).toEqual([200, 200]);
 
     await teams.app.runtime.kernel.db.close();
 
-    expect([(await post({})).status, (await fetch(`${teams.app.url}/healthz`)).status]).toEqual([503, 503]);
+    expect([(await post({})).status, ...(await health(teams))]).toEqual([503, 200, 503]);
+  });
+
+  test("the bot is not ready for as long as its database can be read but not written", async () => {
+    const { teams } = await served();
+    const { db } = teams.app.runtime.kernel;
+    const [refuse, accept] =
+      db.dialect === "sqlite"
+        ? [
+            "create trigger no_room before insert on instances begin select raise(abort, 'full'); end",
+            "drop trigger no_room",
+          ]
+        : [
+            "alter table instances add constraint no_room check (false) not valid",
+            "alter table instances drop constraint no_room",
+          ];
+
+    await db.transaction((tx) => tx.script(refuse));
+    expect(await health(teams)).toEqual([200, 503]);
+
+    await db.transaction((tx) => tx.script(accept));
+    expect(await health(teams)).toEqual([200, 200]);
   });
 });
 

@@ -40,8 +40,10 @@ export interface RunningBot {
   close(drainMs?: number): Promise<void>;
 }
 
-/** Opens and migrates the database, resumes unfinished work and listens. */
-export async function serve(bot: Bot, settings: Settings, options: ServeOptions = {}): Promise<RunningBot> {
+export type StartedBot = Omit<RunningBot, "url">;
+
+/** Opens and migrates the database and resumes unfinished work, but does not listen. */
+export async function start(bot: Bot, settings: Settings, options: ServeOptions) {
   const {
     log = createLog(settings.logLevel),
     now = Date.now,
@@ -61,23 +63,46 @@ export async function serve(bot: Bot, settings: Settings, options: ServeOptions 
     transport: adapter.transport,
   });
   const routes = createRoutes(settings, adapter, runtime);
-  // Longer than the idle time-out of Azure's front ends, which would otherwise reuse a closing connection.
-  const server = createServer({ keepAliveTimeout: 240_000, requestTimeout: 30_000 }, getRequestListener(routes.fetch));
-  // `close` leaves a busy connection open, and a load balancer would go on using it throughout the drain.
-  server.prependListener("request", (_, response) => server.listening || response.setHeader("connection", "close"));
 
-  async function close(drainMs = DRAIN_MS) {
-    server.close();
-    await runtime.stop(drainMs);
-    server.closeAllConnections();
-    await db.close();
-  }
+  const started: StartedBot = {
+    runtime,
+    async close(drainMs = DRAIN_MS) {
+      await runtime.stop(drainMs);
+      await db.close();
+    },
+    async thread(id) {
+      const thread = await runtime.thread(id);
+      if (!thread) throw new Error(`The bot has not been in the conversation "${id}". Mention it there first.`);
+      return thread;
+    },
+  };
 
   try {
     await migrate(db).catch(blameDatabaseUrl);
     if (settings.callers.length > 0) (await import("./pipeline.ts")).addPipelineRoutes(routes, settings, runtime);
     for (const extend of options.extensions ?? []) await extend({ routes, runtime, settings });
     await runtime.start();
+  } catch (error) {
+    await started.close(0);
+    throw error;
+  }
+  return { started, routes, adapter };
+}
+
+/** Starts the bot, on a server of its own. */
+export async function serve(bot: Bot, settings: Settings, options: ServeOptions = {}): Promise<RunningBot> {
+  const { started, routes } = await start(bot, settings, options);
+  // Longer than the idle time-out of Azure's front ends, which would otherwise reuse a closing connection.
+  const server = createServer({ keepAliveTimeout: 240_000, requestTimeout: 30_000 }, getRequestListener(routes.fetch));
+  // `close` leaves a busy connection open, and a load balancer would go on using it throughout the drain.
+  server.prependListener("request", (_, response) => server.listening || response.setHeader("connection", "close"));
+
+  async function close(drainMs?: number) {
+    server.close();
+    await started.close(drainMs).finally(() => server.closeAllConnections());
+  }
+
+  try {
     server.listen({ port: settings.port, host: settings.credentials ? undefined : "127.0.0.1", backlog: 2048 });
     await once(server, "listening");
   } catch (error) {
@@ -85,18 +110,9 @@ export async function serve(bot: Bot, settings: Settings, options: ServeOptions 
     throw error;
   }
   const { port } = server.address() as AddressInfo;
+  const { log, db } = started.runtime.kernel;
   log.info({ port, database: db.dialect, authenticated: Boolean(settings.credentials) }, "listening");
-
-  return {
-    url: `http://127.0.0.1:${port}`,
-    runtime,
-    close,
-    async thread(id) {
-      const thread = await runtime.thread(id);
-      if (!thread) throw new Error(`The bot has not been in the conversation "${id}". Mention it there first.`);
-      return thread;
-    },
-  };
+  return { ...started, url: `http://127.0.0.1:${port}`, close };
 }
 
 function blameDatabaseUrl(cause: Error): never {

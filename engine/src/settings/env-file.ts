@@ -21,5 +21,25 @@ export function withEnvFile(shell: Env, folder = "."): Env {
 export function readEnvFile(path: string): Record<string, string> {
   const text = new TextDecoder().decode(readFileSync(path));
   if (text.includes("\0")) throw new Error(`${path} is not UTF-8; Windows PowerShell saves UTF-16. Save it as UTF-8.`);
+  const ignored = ignoredLineIn(text);
+  // Only its number is given, since the line may hold a secret.
+  if (ignored) {
+    throw new Error(
+      `Line ${ignored} of ${path} sets nothing. Write NAME=value with no "set" or "$env:", or put # before a comment.`,
+    );
+  }
   return parse(text);
+}
+
+const QUOTED_VALUE =
+  /^([ \t]*(?:export[ \t]+)?[\w.-]+[ \t]*[=:][ \t]*)(["'`])(?:\\\2|(?!\2)[\s\S])*\2(?=[ \t]*(?:#.*)?$)/gm;
+
+/** The number of the first line that dotenv would skip in silence, or 0. */
+function ignoredLineIn(text: string): number {
+  // A quoted value may run over several lines.
+  const lines = text
+    .replace(/\r\n?/g, "\n")
+    .replace(QUOTED_VALUE, (whole, start: string) => start + whole.replace(/[^\n]/g, ""))
+    .split("\n");
+  return lines.findIndex((line) => !/^\s*(#|$)/.test(line) && Object.keys(parse(line)).length === 0) + 1;
 }

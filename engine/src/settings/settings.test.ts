@@ -71,6 +71,21 @@ test("an env file saved on Windows reads like a clean one, or says what is wrong
   expect(() => readEnvFile(saved(Buffer.from("\ufeffPORT=80", "utf16le")))).toThrow("Save it as UTF-8");
 });
 
+test.each(["set DATABASE_URL=hunter2", '$env:DATABASE_URL = "hunter2"', "setx DATABASE_URL hunter2", "hunter2"])(
+  "the line %s is named by its number, and not shown",
+  (line) => {
+    const path = saved(`# note\r\nKEY="one\r\ntwo"\r\n${line}\r\nPORT=80`);
+
+    expect(() => readEnvFile(path)).toThrow(`Line 4 of ${path} sets nothing`);
+    expect(() => readEnvFile(path)).not.toThrow("hunter2");
+  },
+);
+
+test("what dotenv reads is not taken for a mistake", () => {
+  const path = saved("export A=1\n  # set B=2\nC=\nD='x\nset y=1\n' # note\nE: 5\nF=it's");
+  expect(readEnvFile(path)).toEqual({ A: "1", C: "", D: "x\nset y=1\n", E: "5", F: "it's" });
+});
+
 test("the shell wins over the env file, unless its variable is empty", () => {
   const ENV_FILE = saved(`PORT=80\nDATABASE_URL=${postgres}`);
 

@@ -2,6 +2,8 @@ param name string
 param location string
 param sku string
 param identityId string
+@description('The subnet through which the site reaches a private database, if it has one.')
+param subnetId string
 param initialSettings object
 @secure()
 param managedSettings object
@@ -28,11 +30,13 @@ resource site 'Microsoft.Web/sites@2023-12-01' = {
     httpsOnly: true
     clientAffinityEnabled: false
     keyVaultReferenceIdentity: identityId
+    virtualNetworkSubnetId: empty(subnetId) ? null : subnetId
     siteConfig: {
       linuxFxVersion: 'NODE|24-lts'
-      appCommandLine: 'node main.js'
+      // App Service runs this in a shell script that does not pass SIGTERM on. `exec` puts the bot in its place.
+      appCommandLine: 'exec node main.js'
       alwaysOn: true
-      healthCheckPath: '/healthz'
+      healthCheckPath: '/readyz'
       minTlsVersion: '1.2'
       ftpsState: 'Disabled'
     }

@@ -21,6 +21,9 @@ param databaseUrl string = ''
 @allowed(['password', 'entra'])
 param databaseAuth string = 'password'
 
+@description('Gives the new database server no public address. Azure cannot change this once the server exists.')
+param privateDatabase bool = false
+
 // The bot is this identity to both Teams and PostgreSQL, so there is no secret to store or rotate.
 resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {
   name: name
@@ -34,6 +37,7 @@ module database 'database.bicep' = if (empty(databaseUrl)) {
     location: location
     identityName: identity.name
     identityPrincipalId: identity.properties.principalId
+    isPrivate: privateDatabase
   }
 }
 
@@ -44,6 +48,7 @@ module app 'app.bicep' = {
     location: location
     sku: appServiceSku
     identityId: identity.id
+    subnetId: empty(databaseUrl) ? database.outputs.appSubnetId : ''
     // Written only when missing: a provision must not undo a move to a restored database.
     initialSettings: empty(databaseUrl) ? { DATABASE_URL: database.outputs.url, DATABASE_AUTH: 'entra' } : {}
     managedSettings: union(

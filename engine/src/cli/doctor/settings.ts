@@ -32,7 +32,7 @@ async function* checkDatabase(file: string, settings: Settings): AsyncGenerator<
   // The bot creates the file when it first starts.
   if (database.dialect === "sqlite" && !existsSync(database.path)) return;
   if (database.dialect === "postgres" && database.entra) {
-    yield warning(file, "The database was not checked: that needs a sign-in to Entra.", "Ask the bot's /healthz.");
+    yield warning(file, "The database was not checked: that needs a sign-in to Entra.", "Ask the bot's /readyz.");
     return;
   }
   // Slow to load, and a fresh project has no database.
