@@ -160,6 +160,11 @@ export class Bot {
   }
 
   /** @internal */
+  get takesEveryMessage(): boolean {
+    return this.#routes.has("message");
+  }
+
+  /** @internal */
   assertActions(buttons: OfferedButton[]): void {
     const missing = buttons.find(({ action }) => action && !this.actions.has(action));
     if (missing)

@@ -24,7 +24,7 @@ export interface Adapter {
   /** Answers one POST to `/api/messages`. It gives `receiver` only what it has authenticated. */
   handle(receiver: Receiver, body: unknown, authorization: string | undefined): Promise<Reply>;
   /** What a body claims to be, with nothing checked. `mount` uses it to tell whose activity this is. */
-  read(body: unknown): Incoming[];
+  read(body: unknown): Promise<Incoming[]>;
 }
 
 /** An HTTP status, and a body to send as JSON. */

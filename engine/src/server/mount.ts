@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import type { Bot } from "../bot/bot.ts";
 import type { Receiver } from "../bot/platform.ts";
+import type { Runtime } from "../bot/runtime.ts";
 import { type Incoming, RefusedError } from "../messaging/activities.ts";
 import { outsideScope } from "../messaging/handler-runner.ts";
 import { Thread } from "../messaging/thread.ts";
@@ -20,14 +21,12 @@ const STORE_MS = 2000;
  * The activity that the existing bot is handling, as this bot authenticated it.
  *
  * @example
- * const { thread, mentions, key }: MountedTurn = approvals.turn();
+ * const { thread, key }: MountedTurn = approvals.turn();
  */
 export interface MountedTurn {
   /** Each call resolves once it is committed. Flows that it starts have `from` as their requester. */
   readonly thread: Thread;
   readonly from: Person;
-  /** The people that a message mentions, other than the bot. */
-  readonly mentions: readonly Person[];
   /** Equal for an activity and its redeliveries. Give it to `thread.start`, and they start one run between them. */
   readonly key: string;
 }
@@ -55,11 +54,11 @@ export interface MountedBot extends StartedBot {
  * const approvals = await mount(defineBot({ flows: [approval] }), settings);
  * app.post("/api/messages", express.json(), approvals.middleware, existingEndpoint);
  * // In one of the existing bot's handlers:
- * const { thread, mentions, key } = approvals.turn();
- * await thread.start(approval, { what: "deploy 7", approvers: mentions }, { key });
+ * const { thread, key } = approvals.turn();
+ * await thread.start(approval, { what: "deploy 7", approvers: [] }, { key });
  */
 export async function mount(bot: Bot, settings: Settings, options: ServeOptions = {}): Promise<MountedBot> {
-  if (bot.handlerOfMessage({ text: "", textWithoutMentions: "", mentions: [] })) {
+  if (bot.takesEveryMessage) {
     throw new Error("This bot's `onMessage` would take every message from the bot that it is mounted in. Remove it.");
   }
   const { started, routes, adapter } = await start(bot, settings, options);
@@ -91,23 +90,25 @@ export async function mount(bot: Bot, settings: Settings, options: ServeOptions 
     throw new Error((body as { error?: string } | undefined)?.error ?? "This kind of activity is not supported.");
   }
 
+  async function route(request: ParsedRequest, response: ServerResponse, next: () => void): Promise<void> {
+    if ((await adapter.read(request.body)).some((incoming) => handles(runtime, incoming))) {
+      // The host's endpoint can have any path.
+      request.url = "/api/messages";
+      return listener(request, response);
+    }
+    // Whatever comes of this, the host applies its own checks and goes on as it did before.
+    current.run(await observe(request).catch((error: Error) => error), next);
+  }
+
   return {
     ...started,
     routes: (request, response) => void listener(request, response),
 
     middleware(request, response, next) {
       if (request.body === undefined) {
-        next(new Error("The request has no parsed body. Put `express.json()` before the approvals middleware."));
-      } else if (adapter.read(request.body).some((incoming) => handles(bot, incoming))) {
-        // The host's endpoint can have any path.
-        request.url = "/api/messages";
-        void listener(request, response);
-      } else {
-        // Whatever happens here, the host applies its own checks and goes on as it did before.
-        void observe(request)
-          .catch((error: Error) => error)
-          .then((outcome) => current.run(outcome, () => next()));
+        return next(new Error("The request has no parsed body. Put `express.json()` before the approvals middleware."));
       }
+      route(request, response, next).catch(next);
     },
 
     turn() {
@@ -118,15 +119,15 @@ export async function mount(bot: Bot, settings: Settings, options: ServeOptions 
       }
       const { from, key, conversation } = incoming;
       const thread = new Thread({ ...outsideScope(runtime.kernel, bot), actor: from }, conversation);
-      return { thread, from, key, mentions: incoming.kind === "message" ? incoming.detail.mentions : [] };
+      return { thread, from, key };
     },
   };
 }
 
 /** Whether an activity comes from one of this bot's cards, or has a handler in it. */
-function handles(bot: Bot, incoming: Incoming): boolean {
+function handles({ bot, kernel }: Runtime, incoming: Incoming): boolean {
   if (["click", "dialog-open", "dialog-submit", "file-consent"].includes(incoming.kind)) return true;
-  if (incoming.kind === "message") return bot.handlerOfMessage(incoming.detail) !== undefined;
+  if (incoming.kind === "message") return bot.handlerOfMessage(incoming.detail, kernel.transport) !== undefined;
   try {
     return bot.handlerOf(incoming) !== undefined;
   } catch (error) {

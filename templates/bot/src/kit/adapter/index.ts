@@ -33,7 +33,7 @@ export class TeamsAdapter implements Adapter {
     return new TeamsAdapter(settings, createAuthentication(settings.credentials, overrides));
   }
 
-  read(body: unknown): Incoming[] {
+  async read(body: unknown): Promise<Incoming[]> {
     const { data: activity } = inboundActivity.safeParse(body);
     return activity ? incomingOf(activity, body as Activity, conversationOf(activity, false)) : [];
   }
