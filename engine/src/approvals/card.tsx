@@ -46,6 +46,7 @@ export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
   const buttons = spec.buttons.filter((button) => button.action);
   return {
     id,
+    isRequest: true,
     body: renderFor(kernel, where, spec.card, { footer, reserve, whenShortened }),
     controls: buttons.length > 0 ? { buttons, fields, requester } : undefined,
   };

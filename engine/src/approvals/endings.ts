@@ -3,7 +3,7 @@ import { wakeRun } from "../flows/lifecycle.ts";
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
-import { queueEdit, queueNotice } from "../messaging/outbox.ts";
+import { queueEdit, queueNotice, queueReminder } from "../messaging/outbox.ts";
 import { personalChatOf } from "../people/address.ts";
 import type { PersonRef } from "../people/person.ts";
 import type { Answer, Vote } from "../store/documents.ts";
@@ -85,7 +85,7 @@ export async function meetDeadline(kernel: Kernel, tx: Transaction, id: string):
   if (request.expires_at <= now) return settle(kernel, tx, request, { status: "expired" });
   await requests.save(tx, { ...request, due_at: nextDeadline(request, now) });
   const reminder = `Reminder: ${nameOf(request)} is still open to ${describeApprovers(request.spec)}.`;
-  await queueNotice(kernel, tx, request.spec.where, reminder);
+  await queueReminder(kernel, tx, request.spec.where, id, reminder);
 }
 
 const nameOf = ({ spec }: RequestRow) => `the request ${quote(plainTextOf(spec.card))}`;

@@ -59,6 +59,8 @@ export class Recovery {
 
 async function freeSendQueue(tx: Transaction, claim: Claim): Promise<void> {
   if (!(await sendQueues.release(tx, claim))) return;
-  const onItsWay = await messages.nextToSend(tx, { conversation: claim.id });
-  if (onItsWay) await messages.markUncertain(tx, { id: onItsWay.id });
+  const first = await messages.nextToSend(tx, { conversation: claim.id });
+  // A request may have been passing a message that fails.
+  const passing = first?.retry_at ? await messages.nextRequest(tx, { conversation: claim.id }) : undefined;
+  for (const onItsWay of [first, passing]) if (onItsWay) await messages.markUncertain(tx, { id: onItsWay.id });
 }

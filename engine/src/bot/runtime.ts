@@ -38,6 +38,7 @@ export class Runtime implements Receiver {
   readonly #inlineReplies: InlineReplies;
   readonly #stop = new AbortController();
   readonly #tasks: Tasks;
+  readonly #sender: Sender;
   /** Activities that are being stored, whose handlers a drain must wait for too. */
   readonly #arriving = new Set<Promise<unknown>>();
   #isDraining = false;
@@ -73,6 +74,7 @@ export class Runtime implements Receiver {
     this.log = log;
     this.#inlineReplies = new InlineReplies(db);
     this.#tasks = tasks;
+    this.#sender = sender;
     this.#heartbeat = new Heartbeat(kernel);
     this.#routines = {
       beat: new Routine(log, 1000, () => this.#heartbeat.beat()),
@@ -100,6 +102,7 @@ export class Runtime implements Receiver {
     const { kernel, bot } = this;
     if (incoming.kind === "typing" && !bot.handlerOf(incoming)) return {};
     if (this.#isDraining || this.#tasks.count >= this.options.maxConcurrent) throw overloaded();
+    this.#sender.heardFrom(incoming.conversation.id);
     const storing = kernel.db.transaction((tx) => receive(kernel, bot, tx, incoming));
     this.#arriving.add(storing);
     try {
@@ -143,6 +146,7 @@ export class Runtime implements Receiver {
   async stop(drainMs: number): Promise<void> {
     const { beat, work, sweep } = this.#routines;
     this.#isDraining = true;
+    this.#sender.pacer.stop();
     const drained = Promise.allSettled([work.stop(), sweep.stop(), ...this.#arriving]).then(() => this.idle());
     await Promise.race([drained, sleep(drainMs, undefined, { signal: this.#stop.signal })]);
     this.#stop.abort();

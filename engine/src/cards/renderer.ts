@@ -18,7 +18,7 @@ export type AdaptiveCard = {
 export type OutboundMessage = {
   type: "message";
   text?: string;
-  textFormat?: "plain" | "markdown";
+  textFormat?: "plain" | "markdown" | "extendedmarkdown";
   attachments?: { contentType: "application/vnd.microsoft.card.adaptive"; content: AdaptiveCard }[];
   entities?: object[];
   channelData?: Record<string, unknown>;

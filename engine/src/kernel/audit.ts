@@ -12,6 +12,7 @@ type AuditEvent =
   | "expired"
   | "cancelled"
   | "undeliverable"
+  | "message-dropped"
   | "step-interrupted"
   | "run-failed"
   | "run-cancelled"

@@ -6,19 +6,16 @@ import type { Transaction } from "../store/index.ts";
 import * as messages from "../store/messages.ts";
 import * as requests from "../store/requests.ts";
 import * as sendQueues from "../store/send-queues.ts";
-import type { MessageRow } from "../store/tables.ts";
+import { type MessageRow, PRIORITY } from "../store/tables.ts";
 import { newId } from "../support/ids.ts";
 
-export type Outgoing = { id: string; body: object | null; controls?: MessageRow["controls"] };
+export type Outgoing = { id: string; body: object | null; controls?: MessageRow["controls"]; isRequest?: boolean };
+
+type Post = Outgoing & { run?: string; activityId?: string; remindsOf?: string };
 
 /** With an `activityId`, the body replaces that activity instead of being posted. */
-export async function queuePost(
-  kernel: Kernel,
-  tx: Transaction,
-  to: Conversation,
-  message: Outgoing & { run?: string; activityId?: string },
-): Promise<void> {
-  const { id, body, controls = null, run = null, activityId = null } = message;
+export async function queuePost(kernel: Kernel, tx: Transaction, to: Conversation, message: Post): Promise<void> {
+  const { id, body, controls = null, run = null, activityId = null, remindsOf = null } = message;
   if (to.isNowhere) return kernel.log.warn({ run }, "message dropped: its run has no conversation");
   // No activity ever comes from a stand-in for a personal chat, so its route is kept fresh here.
   if (to.member) await conversations.remember(tx, rowOf(to));
@@ -32,7 +29,22 @@ export async function queuePost(
     updated_at: kernel.now(),
     run_id: run,
     activity_id: activityId,
+    priority: priorityOf(tx, message),
+    reminds_of: remindsOf,
   });
+}
+
+/** A run that posts more cards than this at once is asking a group, and must not keep everyone else waiting. */
+const MOST_URGENT_CARDS = 10;
+const cardsByRun = new WeakMap<Transaction, Map<string | undefined, number>>();
+
+function priorityOf(tx: Transaction, { run, activityId, remindsOf, isRequest }: Post): number {
+  if (activityId || remindsOf) return PRIORITY.housekeeping;
+  if (!isRequest) return PRIORITY.post;
+  const counts = cardsByRun.get(tx) ?? new Map<string | undefined, number>();
+  const count = (counts.get(run) ?? 0) + 1;
+  cardsByRun.set(tx, counts.set(run, count));
+  return count > MOST_URGENT_CARDS ? PRIORITY.broadcast : PRIORITY.request;
 }
 
 /** A null body deletes the message. */
@@ -59,6 +71,20 @@ export async function queueEditOfOwn(kernel: Kernel, tx: Transaction, message: O
 /** A line of text from the kit itself. A refused click may be the first that the bot hears of its conversation. */
 export const queueNotice = (kernel: Kernel, tx: Transaction, to: Conversation, text: string): Promise<void> =>
   queuePost(kernel, tx, { isAssumed: true, ...to }, { id: newId(kernel.now()), body: kernel.renderer.message(text) });
+
+/** It takes the place of an earlier one that is still unsent, and is dropped if the request ends before it goes. */
+export async function queueReminder(
+  kernel: Kernel,
+  tx: Transaction,
+  to: Conversation,
+  request: string,
+  text: string,
+): Promise<void> {
+  await sendQueues.lock(tx, to.id);
+  await messages.removeUnsentReminders(tx, { conversation: to.id, request });
+  const reminder = { id: newId(kernel.now()), body: kernel.renderer.message(text), remindsOf: request };
+  await queuePost(kernel, tx, { isAssumed: true, ...to }, reminder);
+}
 
 async function joinQueue({ worker }: Kernel, tx: Transaction, { id }: Conversation): Promise<void> {
   await sendQueues.lock(tx, id);

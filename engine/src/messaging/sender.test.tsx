@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { defineBot } from "#kit";
-import { ana, ask, asked, ben, botOf, cy, start, YesNo } from "../../../test/support/teams.tsx";
+import { ana, ask, asked, ben, botOf, cy, operator, start, YesNo } from "../../../test/support/teams.tsx";
 
 async function counting(fault) {
   const bot = defineBot();
@@ -27,11 +27,19 @@ test.each([401, 412, 429, 500, 502, 503, 504])("a %i is retried, across a restar
   expect(chat.texts).toEqual(["1", "2", "3"]);
 });
 
-test.each([400, 403, 404, 413])("a %i is not retried, and holds nothing up", async (status) => {
+const MISSING = "One of my messages is missing here, because Teams refused it.";
+
+test.each([
+  [400, [MISSING]],
+  [403, []],
+  [404, []],
+  [413, [MISSING]],
+])("a %i is not retried, holds nothing up, and is recorded", async (status, notices) => {
   const { teams, chat } = await counting((call) => isSecond(call) && { status });
   await teams.advance("1h");
 
-  expect(chat.texts).toEqual(["1", "3"]);
+  expect(chat.texts).toEqual(["1", "3", ...notices]);
+  expect((await operator(teams, "audit")).rows()).toMatchObject([{ event: "message-dropped", detail: { status } }]);
   expect(teams.connector.calls.filter(isSecond)).toHaveLength(1);
 });
 
@@ -125,7 +133,7 @@ test("a 500 after many other failures is still retried, and one that never ends 
 
   for (let round = 0; round < 40; round++) await teams.advance("5m");
 
-  expect(chat.texts).toEqual(["1", "2"]);
+  expect(chat.texts).toEqual(["1", "2", MISSING]);
   expect(teams.connector.calls.filter((call) => call.activity.text === "3")).toHaveLength(12);
 });
 
@@ -142,4 +150,69 @@ test("a card is drawn again when its edit may have landed after the line was tak
   await teams.settle();
 
   expect(teams.connector.calls.filter(isEdit)).toHaveLength(2);
+});
+
+test("under 429 a card is tried for a day, however often", async () => {
+  const { teams, chat, answers } = await ask();
+  teams.connector.fault = () => ({ status: 429, headers: { "retry-after": "2" } });
+  await chat.say("go");
+  await teams.app.runtime.kernel.db.transaction((tx) => tx.script("update messages set failures = 40000"));
+
+  await teams.advance("23h");
+  expect(answers).toEqual([]);
+  await teams.advance("1h");
+
+  expect(answers).toMatchObject([{ status: "undeliverable" }]);
+});
+
+test.each([400, 500])("a message that is refused with %i goes in a plainer form, with its sources", async (status) => {
+  const citation = [{ position: 1, appearance: { name: "Policy", url: "https://example.com/leave" } }];
+  const bot = defineBot();
+  bot.onMessage(({ thread }) => thread.post("25 days [1]", { entities: [{ type: "label", citation }] }));
+  const teams = await start(bot);
+  teams.connector.fault = (call) => call.activity.entities?.[0].citation && { status };
+  const chat = teams.personalChat(ana);
+
+  await chat.say("go");
+  await teams.advance("1s");
+
+  expect(chat.texts).toEqual(["25 days [1]\n\n[1] Policy https://example.com/leave"]);
+  expect(chat.lastMessage.activity.entities).toEqual([{ type: "label" }]);
+});
+
+test.each([500, 502])(
+  "a message that always gets %i holds up a request for seconds, and a later one not at all",
+  async (status) => {
+    const teams = await start(
+      botOf(async ({ thread, input }) => {
+        if (input === "first") await thread.post("poison");
+        await thread.awaitChoice(<YesNo text={input} />, { name: "q" });
+      }),
+    );
+    teams.connector.fault = (call) => call.activity.text === "poison" && { status };
+    const chat = teams.personalChat(ana);
+
+    await chat.say("first");
+    for (const _ of [1, 2]) await teams.advance("1s");
+    expect(chat.lastCard.text).toContain("first");
+    for (const _ of [1, 2, 3, 4]) await teams.advance("5m");
+    await chat.say("second");
+
+    expect(chat.lastCard.text).toContain("second");
+  },
+);
+
+test.each([
+  ["still open", 1],
+  ["answered", 0],
+])("after an outage, a request that is %s gets %i reminder", async (state, count) => {
+  const { teams, chat, card } = await asked({ remindEvery: "15m" });
+  teams.connector.fault = () => ({ status: 503 });
+  for (const _ of [1, 2, 3, 4]) await teams.advance("15m");
+  if (state === "answered") await card.click("Approve");
+
+  teams.connector.fault = () => undefined;
+  await teams.advance("10m");
+
+  expect(chat.texts.filter((text) => text.startsWith("Reminder"))).toHaveLength(count);
 });

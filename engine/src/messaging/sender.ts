@@ -1,71 +1,151 @@
 import { endAsUndeliverable, redrawCard } from "../approvals/endings.ts";
+import { record } from "../kernel/audit.ts";
 import { type ConnectedKernel, persist, retrieve } from "../kernel/kernel.ts";
 import type { Tasks } from "../kernel/tasks.ts";
 import { DeliveryError, TYPING } from "../kernel/transport.ts";
 import type { Transaction } from "../store/index.ts";
 import * as messages from "../store/messages.ts";
+import * as requests from "../store/requests.ts";
 import * as sendQueues from "../store/send-queues.ts";
+import { PRIORITY } from "../store/tables.ts";
 import { capabilitiesOf } from "./channels.ts";
-import { mayHaveArrived, reasonFor, retryDelay } from "./retry.ts";
+import { queueNotice } from "./outbox.ts";
+import { Pacer } from "./pacer.ts";
+import { blamesMessage, mayHaveArrived, plainerForm, reasonFor, retryDelay } from "./retry.ts";
 
 type Message = NonNullable<Awaited<ReturnType<typeof messages.nextToSend>>>;
 type Attempt = { message: Message; activityId: string | null; error?: DeliveryError };
+/** `hasTurn` allows one call while the tenant is throttled. */
+type Queue = { grown: boolean; hasTurn: boolean };
 
-/** Sends each conversation's messages one at a time, in order, for as long as this process owns that line. */
+/** After this many failures a post lets requests pass, and after this many with status 500, everything. */
+const PATIENCE = 3;
+/** For between this long and twice as long after someone has written or clicked, what goes there is a reply. */
+const REPLY_MS = 60_000;
+const DROPPED = "One of my messages is missing here, because Teams refused it.";
+
+/** Sends each conversation's messages one at a time, in order, for as long as this process owns its send queue. */
 export class Sender {
-  readonly #lines = new Map<string, { grown: boolean }>();
+  readonly pacer: Pacer;
+  readonly #queues = new Map<string, Queue>();
+  #heard = { since: 0, lately: new Set<string>(), before: new Set<string>() };
 
   constructor(
     private readonly kernel: ConnectedKernel,
     private readonly tasks: Tasks,
-  ) {}
-
-  deliver(conversation: string): void {
-    const line = this.#lines.get(conversation);
-    if (line) line.grown = true;
-    else this.tasks.start(conversation, this.#serve(conversation));
+  ) {
+    this.pacer = new Pacer(kernel, tasks, (conversation) => this.deliver(conversation, true));
   }
 
-  async #serve(conversation: string): Promise<void> {
-    const line = { grown: false };
-    this.#lines.set(conversation, line);
+  deliver(conversation: string, hasTurn = false): void {
+    const queue = this.#queues.get(conversation);
+    if (queue) Object.assign(queue, { grown: true, hasTurn: queue.hasTurn || hasTurn });
+    else this.tasks.start(conversation, this.#serve(conversation, { grown: false, hasTurn }));
+  }
+
+  heardFrom(conversation: string): void {
+    this.#recentlyHeard().lately.add(conversation);
+  }
+
+  #recentlyHeard() {
+    const now = this.kernel.now();
+    const { since, lately } = this.#heard;
+    if (now - since > REPLY_MS)
+      this.#heard = { since: now, lately: new Set(), before: now - since > 2 * REPLY_MS ? new Set() : lately };
+    return this.#heard;
+  }
+
+  async #serve(conversation: string, queue: Queue): Promise<void> {
+    this.#queues.set(conversation, queue);
     try {
       const first = await retrieve(this.kernel, (tx) => messages.nextToSend(tx, { conversation }));
-      let attempt = first && this.#isReady(first) ? await this.#send(first) : undefined;
+      let attempt =
+        first && !first.reminds_of && this.#isReady(first, queue) ? await this.#try(first, queue) : undefined;
       do {
         const next = await persist(this.kernel, (tx) => {
-          line.grown = false;
-          return this.#advance(tx, conversation, attempt);
+          queue.grown = false;
+          return this.#advance(tx, conversation, queue, attempt);
         });
-        attempt = next && (await this.#send(next));
-      } while (attempt || line.grown);
+        attempt = next && (await this.#try(next, queue));
+      } while (attempt || queue.grown);
     } finally {
-      this.#lines.delete(conversation);
+      this.#queues.delete(conversation);
     }
   }
 
-  /** Records the last attempt, then returns the next message or gives up the line. */
-  async #advance(tx: Transaction, id: string, attempt?: Attempt) {
-    const owner = this.kernel.worker.id;
+  /** Records the last attempt, then returns the next message or gives up the queue. */
+  async #advance(tx: Transaction, id: string, queue: Queue, attempt?: Attempt) {
     await sendQueues.lock(tx, id);
     const pause = attempt && (await this.#record(tx, attempt));
-    const next = await messages.nextToSend(tx, { conversation: id });
-    if (next && !pause && this.#isReady(next)) return next;
+    const next = await this.#next(tx, id);
+    if (next && !pause && this.#isReady(next, queue)) return next;
 
-    const paused_until = pause ?? next?.paused_until ?? 0;
     const wasOurs =
       next && !next.address.repliesInline
-        ? await sendQueues.leave(tx, { id, owner, paused_until, due_at: Math.max(next.due_at ?? 0, paused_until) })
-        : await sendQueues.close(tx, { id, owner });
+        ? await this.#leave(tx, next, pause ?? next.paused_until ?? 0)
+        : await sendQueues.close(tx, { id, owner: this.kernel.worker.id });
     // If we were taken for dead, our edit may have landed on top of a newer one.
     if (!wasOurs && attempt?.message.activity_id) await redrawCard(this.kernel, tx, attempt.message.id);
     return undefined;
   }
 
+  async #next(tx: Transaction, conversation: string): Promise<Message | undefined> {
+    for (;;) {
+      const first = await messages.nextToSend(tx, { conversation });
+      const isMoot = first?.reminds_of && (await requests.find(tx, { id: first.reminds_of }))?.answer !== null;
+      if (isMoot) await messages.remove(tx, { id: first.id });
+      else if (!first || first.failures < PATIENCE || first.retry_at <= this.kernel.now()) return first;
+      else return (await messages.nextRequest(tx, { conversation })) ?? first;
+    }
+  }
+
+  /** Leaves the queue until its next message is due, and under a throttle, until its turn comes. */
+  async #leave(tx: Transaction, next: Message, paused_until: number): Promise<number> {
+    const { id, tenantId } = next.address;
+    const due_at = Math.max(next.due_at ?? 0, next.retry_at, paused_until);
+    const left = { id, owner: this.kernel.worker.id, due_at, paused_until, throttled_in: null, priority: null };
+    if (!this.#isThrottled(next)) return sendQueues.leave(tx, left);
+
+    await this.#deferEdits(tx, next);
+    const { lately, before } = this.#recentlyHeard();
+    const priority = Math.min(
+      (await messages.mostUrgent(tx, { conversation: id }))?.priority ?? PRIORITY.housekeeping,
+      lately.has(id) || before.has(id) ? PRIORITY.reply : (next.queue_priority ?? PRIORITY.housekeeping),
+    );
+    tx.afterCommit(() => this.pacer.pace(tenantId));
+    return sendQueues.leave(tx, {
+      ...left,
+      due_at: Math.max(due_at, this.kernel.now()),
+      throttled_in: tenantId,
+      priority,
+    });
+  }
+
+  async #deferEdits(tx: Transaction, { address }: Message): Promise<void> {
+    if (capabilitiesOf(address).updates) await messages.deferEdits(tx, { conversation: address.id });
+  }
+
+  #isThrottled({ throttled_until }: Message): boolean {
+    return (throttled_until ?? 0) > this.kernel.now();
+  }
+
   /** Where replies travel in the HTTP response, they wait for the next request to take them. */
-  #isReady({ owner, due_at, paused_until, address }: Message): boolean {
-    const isDue = Math.max(due_at ?? 0, paused_until ?? 0) <= this.kernel.now();
-    return isDue && owner === this.kernel.worker.id && !address.repliesInline;
+  #isReady(message: Message, { hasTurn }: Queue): boolean {
+    const { owner, due_at, retry_at, paused_until, address } = message;
+    const isDue = Math.max(due_at ?? 0, retry_at, paused_until ?? 0) <= this.kernel.now();
+    return (
+      isDue && owner === this.kernel.worker.id && !address.repliesInline && (hasTurn || !this.#isThrottled(message))
+    );
+  }
+
+  async #try(message: Message, queue: Queue): Promise<Attempt> {
+    const { id, tenantId } = message.address;
+    const wasPaced = queue.hasTurn;
+    queue.hasTurn = false;
+    const attempt = await this.#send(message);
+    if (this.pacer.observe(tenantId, id, attempt.error?.status === 429))
+      await this.pacer.slowDown(tenantId, { wasPaced });
+    return attempt;
   }
 
   async #send(message: Message): Promise<Attempt> {
@@ -88,27 +168,73 @@ export class Sender {
 
   /** Returns the time until which the whole conversation must wait, if it must. */
   async #record(tx: Transaction, { message, activityId, error }: Attempt): Promise<number | undefined> {
-    const { id, revision } = message;
+    const { id, revision, body } = message;
     // Typing means nothing later, so it is neither retried nor remembered.
-    if (message.body === TYPING) return void (await messages.remove(tx, { id }));
+    if (body === TYPING) return void (await messages.remove(tx, { id }));
+    const retry = error && (await this.#prepareRetry(tx, message, error));
+    if (retry) return retry.pause;
+
+    if (body) await messages.markDone(tx, { id, revision, activity_id: activityId });
+    else await messages.remove(tx, { id });
+    if (error) await this.#giveUp(tx, message, error);
+    return undefined;
+  }
+
+  /** Resolves with undefined if the message is not to be tried again. */
+  async #prepareRetry(
+    tx: Transaction,
+    message: Message,
+    error: DeliveryError,
+  ): Promise<{ pause?: number } | undefined> {
+    const { id, revision, body } = message;
+    const now = this.kernel.now();
     const isPost = message.activity_id === null;
     const counts = {
       failures: message.failures + 1,
-      server_errors: message.server_errors + (error?.status === 500 ? 1 : 0),
+      server_errors: message.server_errors + (error.status === 500 ? 1 : 0),
+      failing_since: message.failing_since ?? now,
     };
-    const delay = error && retryDelay(error, counts);
-    if (error && isPost && mayHaveArrived(error)) await messages.markUncertain(tx, { id });
+    if (isPost && mayHaveArrived(error)) await messages.markUncertain(tx, { id });
 
-    if (delay === undefined) {
-      if (message.body) await messages.markDone(tx, { id, revision, activity_id: activityId });
-      else await messages.remove(tx, { id });
-      if (error) this.kernel.log.error({ message: id, status: error.status, code: error.answer.code }, "send given up");
-      if (error && isPost) await endAsUndeliverable(this.kernel, tx, id, reasonFor(error));
-      return undefined;
-    }
-    // A post keeps its place, so that order holds. An edit steps aside, so that it holds nothing up.
-    const retryAt = this.kernel.now() + delay;
-    await messages.markFailed(tx, { id, ...counts, due_at: isPost ? 0 : retryAt });
-    return isPost || error?.answer.retryAfterMs ? retryAt : undefined;
+    const plainer = body && blamesMessage(error, counts.server_errors) && plainerForm(JSON.parse(body));
+    if (plainer) await messages.replaceBody(tx, { id, revision, body: JSON.stringify(plainer) });
+    const delay = plainer ? 0 : retryDelay(error, counts, now - counts.failing_since);
+    if (delay === undefined) return undefined;
+
+    // A post keeps its place, so that order holds. An edit steps aside, and so does a post that is itself at fault.
+    const retryAt = now + delay;
+    const keepsPlace = plainer || (isPost && counts.server_errors < PATIENCE);
+    const pauses = !plainer && (error.answer.retryAfterMs || (isPost && error.status === 429));
+    await messages.markFailed(tx, {
+      id,
+      ...counts,
+      due_at: keepsPlace ? 0 : retryAt,
+      retry_at: keepsPlace && !pauses ? retryAt : 0,
+    });
+    if (error.status === 429) await this.#deferEdits(tx, message);
+    return { pause: pauses ? retryAt : undefined };
+  }
+
+  async #giveUp(tx: Transaction, message: Message, error: DeliveryError): Promise<void> {
+    const { id, address, run_id, priority, body } = message;
+    const { kernel } = this;
+    const { status } = error;
+    const isPost = message.activity_id === null;
+    kernel.log.error({ message: id, status, code: error.answer.code }, "send given up");
+    if (isPost) await endAsUndeliverable(this.kernel, tx, id, reasonFor(error));
+    // A request has an entry and a notice of its own.
+    if (isPost && (priority === PRIORITY.request || priority === PRIORITY.broadcast)) return;
+
+    const subject = { conversation: address.id, run: run_id ?? undefined };
+    const kind = isPost ? "post" : body ? "edit" : "deletion";
+    await record(kernel, tx, "message-dropped", subject, undefined, {
+      message: id,
+      kind,
+      status,
+      reason: reasonFor(error),
+    });
+    // After any other failure the notice would not arrive either.
+    if (isPost && blamesMessage(error, PATIENCE) && !body?.includes(DROPPED))
+      await queueNotice(kernel, tx, address, DROPPED);
   }
 }

@@ -1,6 +1,6 @@
 import { type Expression, type Kysely, sql } from "kysely";
 import { type Arg, change, command, queryOne } from "./query.ts";
-import type { MessageRow, Tables } from "./tables.ts";
+import { type MessageRow, PRIORITY, type Tables } from "./tables.ts";
 
 type Content = Pick<MessageRow, "id" | "conversation" | "body" | "controls" | "updated_at">;
 
@@ -10,19 +10,31 @@ const unsentIn = (db: Kysely<Tables>, conversation: Expression<string>) =>
 const endOfQueue = (db: Kysely<Tables>, conversation: Expression<string>) =>
   unsentIn(db, conversation).where("due_at", "=", 0).select(sql<number>`coalesce(max(position), 0) + 1`.as("next"));
 
-export const add = command((db, arg: Arg<Content & Pick<MessageRow, "run_id" | "activity_id">>) =>
-  db
-    .insertInto("messages")
-    .values({
-      ...arg.all(["id", "conversation", "run_id", "body", "controls", "activity_id", "updated_at"]),
-      position: endOfQueue(db, arg("conversation")),
-      due_at: 0,
-      revision: 0,
-      failures: 0,
-      server_errors: 0,
-      uncertain: 0,
-    })
-    .onConflict((conflict) => conflict.doNothing()),
+export const add = command(
+  (db, arg: Arg<Content & Pick<MessageRow, "run_id" | "activity_id" | "priority" | "reminds_of">>) =>
+    db
+      .insertInto("messages")
+      .values({
+        ...arg.all([
+          "id",
+          "conversation",
+          "run_id",
+          "body",
+          "controls",
+          "activity_id",
+          "priority",
+          "reminds_of",
+          "updated_at",
+        ]),
+        position: endOfQueue(db, arg("conversation")),
+        due_at: 0,
+        revision: 0,
+        failures: 0,
+        server_errors: 0,
+        retry_at: 0,
+        uncertain: 0,
+      })
+      .onConflict((conflict) => conflict.doNothing()),
 );
 
 /** A message that has not been posted yet keeps its place in the queue. */
@@ -70,15 +82,63 @@ export const findByActivity = queryOne((db, arg: Arg<{ conversation: string; act
     .limit(1),
 );
 
-export const nextToSend = queryOne((db, arg: Arg<{ conversation: string }>) =>
-  unsentIn(db, arg("conversation"))
+const sendableIn = (db: Kysely<Tables>, conversation: Expression<string>) =>
+  unsentIn(db, conversation)
     .innerJoin("conversations", "conversations.id", "conversation")
     .leftJoin("send_queues", "send_queues.id", "conversation")
-    .select(["messages.id", "body", "activity_id", "messages.due_at", "revision", "failures", "server_errors"])
-    .select(["address", "owner", "paused_until"])
+    .leftJoin("throttles", "throttles.tenant", "conversations.tenant")
+    .select(["messages.id", "run_id", "body", "activity_id", "messages.due_at", "messages.priority", "reminds_of"])
+    .select(["revision", "failures", "server_errors", "failing_since", "retry_at"])
+    .select([
+      "address",
+      "owner",
+      "paused_until",
+      "send_queues.priority as queue_priority",
+      "ends_at as throttled_until",
+    ])
     .orderBy("messages.due_at")
     .orderBy("position")
-    .limit(1),
+    .limit(1);
+
+export const nextToSend = queryOne((db, arg: Arg<{ conversation: string }>) => sendableIn(db, arg("conversation")));
+
+/** The first card of a request that has not failed itself. */
+export const nextRequest = queryOne((db, arg: Arg<{ conversation: string }>) =>
+  sendableIn(db, arg("conversation"))
+    .where("messages.priority", "in", [PRIORITY.request, PRIORITY.broadcast])
+    .where("messages.due_at", "=", 0)
+    .where("retry_at", "=", 0),
+);
+
+export const mostUrgent = queryOne((db, arg: Arg<{ conversation: string }>) =>
+  unsentIn(db, arg("conversation")).select("priority").orderBy("priority").limit(1),
+);
+
+/** Puts the edits behind every post, present and future, and leaves them due. */
+export const deferEdits = command((db, arg: Arg<{ conversation: string }>) =>
+  db
+    .updateTable("messages")
+    .set({ due_at: 1 })
+    .where("conversation", "=", arg("conversation"))
+    .where("due_at", "=", 0)
+    .where("activity_id", "!=", ""),
+);
+
+export const removeUnsentReminders = command((db, arg: Arg<{ conversation: string; request: string }>) =>
+  db
+    .deleteFrom("messages")
+    .where("conversation", "=", arg("conversation"))
+    .where("due_at", "is not", null)
+    .where("reminds_of", "=", arg("request")),
+);
+
+/** Changes nothing if the message has been revised since. */
+export const replaceBody = command((db, arg: Arg<Pick<MessageRow, "id" | "revision" | "body">>) =>
+  db
+    .updateTable("messages")
+    .set({ body: arg("body") })
+    .where("id", "=", arg("id"))
+    .where("revision", "=", arg("revision")),
 );
 
 /** If the message was revised while it was on its way, it stays in the queue. */
@@ -89,6 +149,9 @@ export const markDone = command((db, arg: Arg<Pick<MessageRow, "id" | "revision"
       activity_id: arg("activity_id"),
       failures: 0,
       server_errors: 0,
+      failing_since: null,
+      retry_at: 0,
+      priority: PRIORITY.housekeeping,
       body: eb.case().when("revision", "!=", arg("revision")).then(eb.ref("body")).end(),
       due_at: eb.case().when("revision", "!=", arg("revision")).then(eb.ref("due_at")).end(),
     }))
@@ -105,10 +168,18 @@ export const adopt = change((db, arg: Arg<Pick<MessageRow, "id" | "activity_id">
     .where("uncertain", "=", 0),
 );
 
-export const markFailed = command((db, arg: Arg<Pick<MessageRow, "id" | "failures" | "server_errors" | "due_at">>) =>
+type Failure = Pick<MessageRow, "id" | "failures" | "server_errors" | "failing_since" | "retry_at" | "due_at">;
+
+export const markFailed = command((db, arg: Arg<Failure>) =>
   db
     .updateTable("messages")
-    .set({ failures: arg("failures"), server_errors: arg("server_errors"), due_at: arg("due_at") })
+    .set({
+      failures: arg("failures"),
+      server_errors: arg("server_errors"),
+      failing_since: arg("failing_since"),
+      retry_at: arg("retry_at"),
+      due_at: arg("due_at"),
+    })
     .where("id", "=", arg("id"))
     .where("due_at", "is not", null),
 );

@@ -60,6 +60,16 @@ export const migrations: Array<(dialect: Database["dialect"]) => string> = [
 
   () => `
     alter table lines rename to send_queues;
+    alter table send_queues add column throttled_in text;
+    alter table send_queues add column priority bigint;
+    alter table messages add column priority bigint not null default 3;
+    alter table messages add column reminds_of text;
+    alter table messages add column failing_since bigint;
+    alter table messages add column retry_at bigint not null default 0;
+    update messages set priority = 0 where due_at is not null and id in (select id from choices);
+    create table throttles (
+      tenant text primary key, per_minute bigint not null, spent_until bigint not null, slowed_at bigint not null,
+      ends_at bigint not null);
     alter table parked rename to pending;
     alter table choices rename to requests;
     alter table requests rename column request to spec;

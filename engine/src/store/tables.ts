@@ -24,7 +24,28 @@ export type ConversationRow = {
 };
 
 /** A conversation that has something to send. One owner at a time sends it, which is what keeps the order. */
-export type SendQueueRow = { id: string; owner: string | null; due_at: number; paused_until: number };
+export type SendQueueRow = {
+  id: string;
+  owner: string | null;
+  due_at: number;
+  paused_until: number;
+  /** The tenant and the urgency, while it waits for a turn under a throttle. */
+  throttled_in: string | null;
+  priority: number | null;
+};
+
+/** Who goes first while Teams throttles. `broadcast` is a card of a request that went to many people at once. */
+export const PRIORITY = { request: 0, reply: 1, broadcast: 2, post: 3, housekeeping: 4 } as const;
+
+/** The rate at which all instances together send to a tenant that Teams has throttled. It holds until `ends_at`. */
+export type ThrottleRow = {
+  tenant: string;
+  per_minute: number;
+  /** The time up to which the rate's turns have been handed out. */
+  spent_until: number;
+  slowed_at: number;
+  ends_at: number;
+};
 
 /** What a message should show. The outbox works until the chat agrees. */
 export type MessageRow = {
@@ -37,10 +58,16 @@ export type MessageRow = {
   /** The channel's id for it; empty if the channel gave none. */
   activity_id: string | null;
   position: number;
-  /** 0 while in the queue, a time for an edit that failed and stepped aside, null when up to date. */
+  /** 0 while in the queue, a time for one that has stepped aside, null when up to date. */
   due_at: number | null;
+  priority: number;
+  /** The request, if this is a reminder. */
+  reminds_of: string | null;
   revision: number;
   failures: number;
+  failing_since: number | null;
+  /** When a post that failed and kept its place is tried again. */
+  retry_at: number;
   /** How many of the failures had status 500. */
   server_errors: number;
   /** 1 if a post may have arrived without our hearing of it, so that the chat may hold copies. */
@@ -122,6 +149,7 @@ export type Tables = {
   instances: { id: string; pid: number; beats: number };
   conversations: ConversationRow;
   send_queues: SendQueueRow;
+  throttles: ThrottleRow;
   messages: MessageRow;
   /** One per activity received, so that a redelivery is recognised. */
   receipts: { id: string; at: number };
