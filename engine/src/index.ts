@@ -1,6 +1,8 @@
 // What a team writes its bot with. A project re-exports all of it as `#kit`.
+export type { AgentInterrupt, InterruptPrompt } from "./agent/frameworks.tsx";
 export { type AgentOptions, addAgent } from "./agent/index.ts";
 export { type Approval, type Audience, defineTool, type Tool, type ToolContext } from "./agent/tool.ts";
+export type { McpServer } from "./agent/toolbox.ts";
 export type { FlowThread } from "./approvals/thread.ts";
 export { Bot, type BotParts } from "./bot/bot.ts";
 export * from "./cards/components.ts";

@@ -5,10 +5,11 @@ import { asStored, describeAnswer, millisecondsOf } from "../bot/internals.ts";
 import { Header, Input, Text } from "../cards/components.ts";
 import { StepFailedError, StepInterruptedError } from "../flows/errors.ts";
 import type { PersonRef } from "../people/person.ts";
-import { type Json, within } from "../platform.ts";
+import { clip, type Json, within } from "../platform.ts";
 import type { Vote } from "../store/documents.ts";
-import { AGENT_LIMITS, type AgentTurn, REPEATABLE } from "./context.ts";
+import { AGENT_LIMITS, type AgentTurn, REPEATABLE, referenceTo } from "./context.ts";
 import { citable } from "./markdown.ts";
+import { updateNotices } from "./queue.tsx";
 import {
   ask,
   type Consent,
@@ -22,6 +23,7 @@ import {
 } from "./requests.tsx";
 import type { RoundNews } from "./round.ts";
 import { type Audience, checkApproval, type Source, type Tool } from "./tool.ts";
+import { findTool, ToolUnavailableError } from "./toolbox.ts";
 import { type Call, parseJson, shortened } from "./transcript.ts";
 
 type Arguments = Record<string, Json>;
@@ -39,9 +41,6 @@ type Plan = {
 
 /** Why a call that was about to run may not: it needs this approval first, or cannot have one. */
 type Objection = { audience: Audience; description: string } | { refusal: string };
-
-const toolNamed = ({ options }: AgentTurn, name: string): Tool | undefined =>
-  options.tools?.find((tool) => tool.name === name);
 
 /** Whether the tool would take these very arguments, changing nothing. */
 async function acceptsUnchanged({ parameters }: Tool, args: Arguments): Promise<boolean> {
@@ -64,7 +63,7 @@ export async function planCalls(turn: AgentTurn, round: number, calls: Call[]): 
 }
 
 async function checkCall(turn: AgentTurn, call: Call) {
-  const tool = toolNamed(turn, call.name);
+  const tool = await findTool(turn, call.name);
   if (!tool) return { refusal: "There is no tool of that name." };
   if (call.arguments.length > AGENT_LIMITS.arguments)
     return { refusal: `The arguments are longer than ${AGENT_LIMITS.arguments} characters.` };
@@ -83,10 +82,10 @@ async function checkCall(turn: AgentTurn, call: Call) {
 async function objectionTo(
   turn: AgentTurn,
   { tool: name, args, again }: Plan & { args: Arguments },
+  tool: Tool | undefined,
   consent: Consent | undefined,
 ): Promise<Objection | undefined> {
   try {
-    const tool = toolNamed(turn, name);
     // A tool that has gone or changed fails when it is run.
     if (!tool || !(await acceptsUnchanged(tool, args))) return undefined;
     const current = await ruleOf(turn, tool, args);
@@ -107,15 +106,17 @@ async function ruleOf({ requester }: AgentTurn, tool: Tool, args: Arguments): Pr
   return approval === "always" ? {} : approval;
 }
 
-function refusalFor({ engine, runId }: AgentTurn, tool: string, err: unknown) {
+function refusalFor(turn: AgentTurn, tool: string, err: unknown) {
   if (err instanceof NobodyHereError) return { refusal: err.message };
-  engine.log.error({ err, run: runId, tool }, "tool failed");
-  return { refusal: `The call could not be checked. Reference: ${runId}` };
+  turn.engine.log.error({ err, run: turn.runId, tool }, "tool failed");
+  const why = err instanceof ToolUnavailableError ? "Its server is out of order." : "The call could not be checked.";
+  return { refusal: `${why} ${referenceTo(turn)}` };
 }
 
 type Output = { content: string; sources?: Source[] };
 type Attempted = Output | { objection: Objection; idempotencyKey: string };
-type CallResult = Output & { id: string; votes: Vote[] };
+/** `ending` is for people, in case the agent does not live to tell them. */
+type CallResult = Output & { id: string; votes: Vote[]; ending: string };
 
 const UNKNOWN = "so it may or may not have taken effect. Do not call it again unless the user asks.";
 
@@ -133,50 +134,66 @@ export async function attempt(
 ): Promise<CallResult | { replanned: Plan }> {
   const { id, audience, again } = plan;
   const label = again ? `${plan.label}, rule ${again.times + 1}` : plan.label;
-  if ("refusal" in plan) return { id, votes: [], content: shortened(`Not run. ${plan.refusal}`) };
+  if ("refusal" in plan)
+    return { id, votes: [], content: shortened(`Not run. ${plan.refusal}`), ending: `${plan.tool} did not run.` };
+  const call = `${plan.tool} ${clip(JSON.stringify(plan.args), 120)}`;
 
   const answer = audience && (await ask(turn, `approve ${label}`, approvalCard(plan, turn.requester), audience));
   const votes = answer?.status === "answered" ? answer.votes : [];
   if (answer && !(answer.status === "answered" && answer.value === "yes")) {
     const content = `Not run: it was not approved. ${describeAnswer(answer)} Do not ask again unless the user wants it.`;
-    return { id, votes, content };
+    return { id, votes, content, ending: `${call} was not approved, and did not run.` };
   }
 
   // The rule is checked inside the tool's step, so that no wait or restart can come between the two.
   const work = async (step: { idempotencyKey: string }): Promise<Attempted> => {
     const { idempotencyKey } = again ?? step;
-    const objection = await objectionTo(turn, plan, audience && { votes, audience });
+    if (answer) await updateNotices(turn.engine);
+    let tool: Tool | undefined;
+    try {
+      tool = await findTool(turn, plan.tool, { isFresh: true });
+    } catch (err) {
+      return { objection: refusalFor(turn, plan.tool, err), idempotencyKey };
+    }
+    const objection = await objectionTo(turn, plan, tool, audience && { votes, audience });
     if (objection) return { objection, idempotencyKey };
-    const run = () => runTool(turn, plan, { votes, idempotencyKey });
+    const run = () => runTool(turn, plan, tool, { votes, idempotencyKey });
     return isQuiet ? run() : turn.reply.preview.during(run, `Running ${plan.tool}…`);
   };
   try {
-    const done = (await turn.step(label, work, { idempotent: toolNamed(turn, plan.tool)?.idempotent })) as Attempted;
-    if (!("objection" in done)) return { id, votes, ...done };
+    const idempotent = turn.options.tools?.find(({ name }) => name === plan.tool)?.idempotent;
+    const done = (await turn.step(label, work, { idempotent })) as Attempted;
+    if (!("objection" in done))
+      return { id, votes, ...done, ending: answer ? ranWith(call, done.content) : `${call} ran.` };
     const { objection, idempotencyKey } = done;
     if ("audience" in objection)
       return { replanned: { ...plan, ...objection, again: { times: (again?.times ?? 0) + 1, idempotencyKey } } };
     if (answer) await turn.thread.post(`${plan.tool} was approved, but did not run. ${objection.refusal}`);
-    return { id, votes, content: `Not run. ${objection.refusal}` };
+    return { id, votes, content: `Not run. ${objection.refusal}`, ending: `${call} did not run.` };
   } catch (error) {
-    if (error instanceof StepInterruptedError) return { id, votes, content: `The bot was interrupted, ${UNKNOWN}` };
+    const ending = `${call} began but did not finish, so it may or may not have taken effect.`;
+    if (error instanceof StepInterruptedError)
+      return { id, votes, content: `The bot was interrupted, ${UNKNOWN}`, ending };
     if (!(error instanceof StepFailedError)) throw error;
     // Whoever approved it must hear of this, whatever the agent goes on to say.
-    if (answer) await turn.thread.post(`${plan.tool} was approved, but did not finish. Reference: ${turn.runId}`);
-    return { id, votes, content: `The tool failed (reference ${turn.runId}), ${UNKNOWN}` };
+    if (answer) await turn.thread.post(`${plan.tool} was approved, but did not finish. ${referenceTo(turn)}`);
+    return { id, votes, content: `The tool failed (${referenceTo(turn)}), ${UNKNOWN}`, ending };
   }
 }
+
+export const ranWith = (call: string, result: string): string =>
+  `${call} ran, and returned: ${clip(result.replace(/\s+/g, " "), 200)}`;
 
 async function runTool(
   turn: AgentTurn,
   { tool: name, args }: { tool: string; args: Arguments },
+  tool: Tool | undefined,
   given: { votes: Vote[]; idempotencyKey: string },
 ): Promise<Output> {
   const { thread, requester, engine, runId } = turn;
   const sources: Source[] = [];
   const timeUp = new AbortController();
   try {
-    const tool = toolNamed(turn, name);
     if (!tool || !(await acceptsUnchanged(tool, args))) throw new Error("The tool has changed since it was called.");
     const cite = (source: Source) => void sources.push(citable(source));
     const running = tool.run(structuredClone(args), { ...given, thread, requester, cite, signal: timeUp.signal });
@@ -195,8 +212,8 @@ async function runTool(
 }
 
 /** Numbers the sources in the order of the calls, and adds what the approvers wrote. */
-export function reportOn(results: CallResult[], earlier: Source[]): RoundNews {
-  const sources = [...earlier];
+export function reportOn(results: CallResult[], earlier: RoundNews): RoundNews {
+  const sources = [...earlier.sources];
   const speakers: PersonRef[] = results.flatMap(({ votes }) => votes.map(({ by }) => by));
   const reported = results.map(({ id, content, votes, sources: offered = [] }) => {
     const lines = [
@@ -206,7 +223,8 @@ export function reportOn(results: CallResult[], earlier: Source[]): RoundNews {
     ];
     return { id, content: lines.join("\n") };
   });
-  return { results: reported, speakers, sources };
+  const endings = [...earlier.endings, ...results.map(({ ending }) => ending)];
+  return { results: reported, speakers, sources, endings };
 }
 
 type Shown = { tool: string; description?: string; args: unknown; again?: unknown };

@@ -6,16 +6,33 @@ import jsonPatch, { type Operation } from "fast-json-patch";
 import * as z from "zod";
 import type { AgentSettings } from "../bot/internals.ts";
 import { AGENT_LIMITS, type AgentTurn } from "./context.ts";
-import { legacyPauses, type Resumed, resumeInput } from "./frameworks.ts";
+import { type Cause, causeOf, noticeOf } from "./failures.ts";
+import { legacyPauses, type Resumed, resumeInput } from "./frameworks.tsx";
 import { citable } from "./markdown.ts";
 import type { Memory } from "./round.ts";
-import type { Source, Tool } from "./tool.ts";
-import { type Call, type Pause, withCallRenamed, withIdFreed } from "./transcript.ts";
+import type { Source } from "./tool.ts";
+import type { OfferedTool, Toolbox } from "./toolbox.ts";
+import { type Call, type Pause, withCallRenamed, withDistinctCalls, withIdFreed } from "./transcript.ts";
 
-type Said = { text: string; sources: Source[] };
-export type Finished = Said & { messages: Message[]; state: unknown; pauses: Pause[]; streamed: Call[] };
+type Said = { text: string; sources: Source[]; results: OwnResult[] };
+export type Finished = Said & {
+  messages: Message[];
+  state: unknown;
+  pauses: Pause[];
+  streamed: Call[];
+  /** The ids of the calls that began in this run. */
+  started: ReadonlySet<string>;
+};
+/** What one of the agent's own tools returned. */
+export type OwnResult = { id: string; tool: string | undefined; content: string };
 /** A `failure` is fit to show. What lay behind it is in the log. `mayGoOn` says that only our side has ended. */
-export type Run = Finished | (Said & { failure: string; mayGoOn?: boolean });
+export type Failed = Said & { failure: string; cause?: Cause; mayGoOn?: boolean };
+export type Run = Finished | Failed;
+
+export const failedWith = (failure: string): Failed => ({ text: "", sources: [], results: [], failure });
+
+/** What a run is given beside the memory. `signal` ends it early. */
+export type RunOptions = { toolbox: Toolbox; signal: AbortSignal; answers?: Resumed[] };
 
 const TOO_SLOW = "The agent took too long to answer.";
 /** For an agent to close the connection itself after its last event. */
@@ -35,28 +52,45 @@ const STARTS_PART: ReadonlySet<EventType> = new Set([
 /** How a run ended. A `reason` is fit to show. */
 type End = { messages: readonly Message[] } | { reason?: string; err: unknown };
 
-export async function runAgent(turn: AgentTurn, memory: Memory, answers?: Resumed[]): Promise<Run> {
+export async function runAgent(turn: AgentTurn, memory: Memory, options: RunOptions): Promise<Run> {
   const { engine, reply, runId } = turn;
   const settings = engine.agentSettings;
-  if (!settings) return { text: "", sources: [], failure: "This bot no longer has an agent." };
-  const listener = new Listener(turn, structuredClone(memory.state ?? {}));
-  const end = await follow(turn, await connect(settings, memory), listener, settings.timeoutMs, answers);
+  if (!settings) return failedWith("This bot no longer has an agent.");
+  const listener = new Listener(turn, options.toolbox, structuredClone(memory.state ?? {}));
+  const end = await follow(turn, await connect(settings, memory), listener, settings.timeoutMs, options);
   engine.stopped.throwIfAborted();
 
-  const { text, sources, pauses, streamed, state } = listener;
-  if (!("err" in end)) return { text, sources, pauses, streamed, messages: listener.completed(end.messages), state };
-  if (!reply.preview.stopped.aborted) engine.log.error({ err: end.err, run: runId }, "agent failed");
-  const plainly = listener.hasBegun ? "The agent could not finish its answer." : "I could not reach the agent.";
+  const { text, sources, pauses, streamed, state, results, started } = listener;
+  if (!("err" in end)) {
+    const messages = withDistinctCalls(listener.completed(end.messages));
+    if (pauses) return { text, sources, results, pauses, streamed, started, messages, state };
+    engine.log.error({ run: runId }, "the agent sent several on_interrupt events with no ids: have it send an outcome");
+    return { text, sources, results, failure: INSEPARABLE, mayGoOn: true };
+  }
+
+  const cause = listener.ending instanceof Error ? causeOf(listener.ending.message) : undefined;
+  const wasStopped = reply.preview.stopped.aborted || options.signal.aborted || cause === "resume_cancelled";
+  if (!wasStopped)
+    engine.log[cause === "context_length_exceeded" ? "warn" : "error"]({ err: end.err, run: runId }, "agent failed");
+  const plainly = listener.hasBegun ? "The agent could not finish its answer." : unreached(end.err);
   const mayGoOn = !listener.ending && (listener.hasBegun || end.reason !== undefined);
-  return { text, sources, failure: end.reason ?? plainly, mayGoOn };
+  return { text, sources, results, cause, failure: end.reason ?? (cause ? noticeOf(cause) : plainly), mayGoOn };
 }
 
+const INSEPARABLE = "The agent asked several questions in a way that cannot be answered, so none of them is approved.";
+
+const unreached = (err: unknown): string =>
+  /^HTTP 40[13]\b/.test(err instanceof Error ? err.message : "")
+    ? "The agent refused this bot's credentials. Whoever runs this bot needs to check them."
+    : "I could not reach the agent.";
+
 /** The client's own promise is no guide: it resolves after most failures, and may never settle after an abort. */
-function follow(turn: AgentTurn, agent: HttpAgent, listener: Listener, timeoutMs: number, answers?: Resumed[]) {
-  const { engine, reply, options } = turn;
+function follow(turn: AgentTurn, agent: HttpAgent, listener: Listener, timeoutMs: number, options: RunOptions) {
+  const { engine, reply } = turn;
+  const { toolbox, answers } = options;
   const input = {
-    tools: options.tools?.map(declared),
-    context: contextOf(turn),
+    tools: toolbox.tools.map(declared),
+    context: contextOf(turn, toolbox),
     ...(answers && resumeInput(answers, engine.now())),
     abortController: new AbortController(),
   };
@@ -74,7 +108,7 @@ function follow(turn: AgentTurn, agent: HttpAgent, listener: Listener, timeoutMs
     const silence = setTimeout(giveUp, timeoutMs, TOO_SLOW);
     const overall = setTimeout(giveUp, AGENT_LIMITS.runMinutes * 60_000, TOO_SLOW);
     const stop = () => giveUp("The answer was stopped.");
-    const stoppers = [reply.preview.stopped, engine.stopped];
+    const stoppers = [reply.preview.stopped, engine.stopped, options.signal];
     if (stoppers.some(({ aborted }) => aborted)) return stop();
     for (const signal of stoppers) signal.addEventListener("abort", stop);
 
@@ -113,8 +147,8 @@ async function connect(settings: AgentSettings, { threadId, messages, state }: M
   return new HttpAgent({ ...thread, fetch: async (_, request) => serveBuiltIn(settings, request) });
 }
 
-function declared({ name, description, parameters }: Tool): RunAgentInput["tools"][number] {
-  const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input" });
+function declared({ name, description, parameters, inputSchema }: OfferedTool): RunAgentInput["tools"][number] {
+  const { $schema: _, ...schema } = inputSchema ?? z.toJSONSchema(parameters, { io: "input" });
   return { name, description, parameters: schema };
 }
 
@@ -122,13 +156,14 @@ const MEDIUM =
   "A Microsoft Teams chat. It shows bold, italic, links, lists and code, but no headings, tables or images. " +
   "The bot itself asks for any approval that a tool needs, so call the tool rather than asking first.";
 
-function contextOf({ options, requester, thread, engine }: AgentTurn): RunAgentInput["context"] {
+function contextOf({ options, requester, thread, engine }: AgentTurn, { missing }: Toolbox): RunAgentInput["context"] {
   const { type, tenantId } = thread.conversation;
   return [
     ...(options.instructions ? [{ description: "Instructions", value: options.instructions }] : []),
     { description: "Where you are", value: MEDIUM },
     { description: "Who wrote the latest message", value: JSON.stringify({ ...requester, tenantId, chat: type }) },
     { description: "Today (UTC)", value: new Date(engine.now()).toISOString().slice(0, 10) },
+    ...(missing.length > 0 ? [{ description: "Tool servers that are out of order", value: missing.join(", ") }] : []),
   ];
 }
 
@@ -139,6 +174,7 @@ class Listener {
   sources: Source[] = [];
   ending: "finished" | Error | undefined;
   hasBegun = false;
+  readonly results: OwnResult[] = [];
   #length = 0;
   #parts = 0;
   readonly #contents = new Map<string, string>();
@@ -151,10 +187,16 @@ class Listener {
 
   constructor(
     private readonly turn: AgentTurn,
+    private readonly toolbox: Toolbox,
     public state: unknown,
   ) {}
 
-  get pauses(): Pause[] {
+  get started(): ReadonlySet<string> {
+    return new Set(this.#callNames.keys());
+  }
+
+  /** Undefined if they cannot be answered. */
+  get pauses(): Pause[] | undefined {
     return this.#interrupts ?? legacyPauses(this.#legacyInterrupts);
   }
 
@@ -174,7 +216,7 @@ class Listener {
    * are gathered here. For every one, the client would copy all that it has, and it prints a state that it cannot patch.
    */
   handle(event: Event): boolean {
-    const { reply, options } = this.turn;
+    const { reply } = this.turn;
     this.hasBegun = true;
     if (STARTS_PART.has(event.type)) this.#parts++;
     switch (event.type) {
@@ -198,8 +240,16 @@ class Listener {
         if (event.subagentRunId || (event.role ?? "assistant") !== "assistant") this.#unshown.add(event.messageId);
         break;
       case EventType.TOOL_CALL_START:
-        if (!options.tools?.some(({ name }) => name === event.toolCallName))
+        if (!this.toolbox.tools.some(({ name }) => name === event.toolCallName))
           reply.preview.progress(`Running ${event.toolCallName}…`);
+        break;
+      case EventType.TOOL_CALL_RESULT: {
+        const content = typeof event.content === "string" ? event.content : JSON.stringify(event.content);
+        this.results.push({ id: event.toolCallId, tool: this.#callNames.get(event.toolCallId), content });
+        break;
+      }
+      case EventType.REASONING_ENCRYPTED_VALUE:
+        this.#length += event.encryptedValue.length;
         break;
       case EventType.CUSTOM:
         if (event.name === "on_interrupt") {
@@ -220,13 +270,9 @@ class Listener {
     return false;
   }
 
-  /**
-   * Returns the messages with the call's id free, if one of the agent's own tools has used it before. For the bot's
-   * tools, a used id stays a replay, which does not run.
-   */
+  /** Returns the messages with the call's id free, if a finished call has used it before. */
   beginCall(id: string, name: string, messages: readonly Message[]): Message[] | undefined {
     this.#callNames.set(id, name);
-    if (this.turn.options.tools?.some((tool) => tool.name === name)) return undefined;
     const newId = randomUUID();
     this.#arguments.set(newId, this.#arguments.get(id) ?? "").delete(id);
     return withCallRenamed(messages, id, newId);

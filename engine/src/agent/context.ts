@@ -5,6 +5,7 @@ import type { FlowContext } from "../flows/define.ts";
 import type { Conversation, PersonRef } from "../people/person.ts";
 import type { AgentOptions } from "./index.ts";
 import type { Reply } from "./reply.ts";
+import type { Memory } from "./round.ts";
 
 /** What every part of one turn works with: one message, and all that the agent does about it. */
 export type AgentTurn = FlowContext<TurnInput> & {
@@ -14,6 +15,9 @@ export type AgentTurn = FlowContext<TurnInput> & {
   /** It is not replayed, so only a step may use it. */
   readonly reply: Reply;
 };
+
+/** Ends a notice, so that whoever runs the bot can find the run. */
+export const referenceTo = ({ runId }: AgentTurn): string => `Reference: ${runId}`;
 
 /** For steps that are harmless to repeat. */
 export const REPEATABLE = { idempotent: true };
@@ -60,3 +64,8 @@ export const storedValue = <Value>(name: string) => ({
   lock: (tx: ConversationTransaction) => tx.lockValue(name) as Promise<Value | undefined>,
   write: (tx: ConversationTransaction, value: Value | undefined) => tx.setValue(name, value),
 });
+
+export const memories = storedValue<Memory>("kit:agent");
+
+/** The turns that the latest reset has ended. They are not cancelled, so that an approved tool runs to its end. */
+export const resetTurns = storedValue<string[]>("kit:agent-reset");

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { toolCall } from "#kit/testing";
 import { ana, ben, cy, gate, operator } from "../../../test/support/teams.tsx";
 import * as runs from "../store/runs.ts";
-import { begin, setUp, until } from "./test-support.ts";
+import { begin, never, setUp, until } from "./test-support.ts";
 import { recentTurns } from "./transcript.ts";
 
 const pay = () => toolCall("pay", { to: "Dee" });
@@ -73,19 +73,119 @@ test("an old cancel button leaves a later question alone", async () => {
 });
 
 test("a reset waits for someone else's question, and cancels the sender's own", async () => {
-  const { teams, agent, ran } = await setUp([pay(), "Cancelled.", "Who are you?"]);
+  const { teams, agent, ran } = await setUp([pay(), "Who are you?"]);
   const chat = teams.groupChat(ana, ben);
   await chat.say("pay");
   const question = chat.lastCard;
   await chat.say("reset", { as: ben });
-  expect(question.buttons).toEqual(["Approve", "Reject"]);
+  expect([question.buttons, chat.lastMessage.text]).toEqual([
+    ["Approve", "Reject"],
+    expect.stringContaining("I will reset the agent once"),
+  ]);
 
   await chat.say("reset", { as: ana });
   await chat.say("hello");
   expect([ran, question.buttons]).toEqual([[], []]);
   expect(chat.texts).toContain("The agent has forgotten this conversation, as Ben asked.");
-  expect(agent.runs[2].messages).toHaveLength(1);
-  expect(agent.runs[2].threadId).not.toBe(agent.runs[0].threadId);
+  expect(agent.runs[1].messages).toHaveLength(1);
+  expect(agent.runs[1].threadId).not.toBe(agent.runs[0].threadId);
+});
+
+test("behind a hung agent, a message is acknowledged, and a reset ends the turn and the sender's own messages", async () => {
+  const { teams, agent, untilSent } = await setUp([["Well", never], "Hi, Ben."], { env: { AGENT_TIMEOUT_SECONDS: "300" } });
+  const chat = teams.groupChat(ana, ben);
+  const kept = () => chat.texts.filter((text) => text.includes("kept your message"));
+  await begin(chat, "think");
+  await untilSent(1)();
+  await begin(chat, "hello?");
+  await until(() => kept().length === 1);
+  await begin(chat, "hi", { from: ben });
+  await until(() => kept().length === 2);
+  await chat.say("reset");
+
+  expect(chat.texts).toEqual([
+    "Well",
+    "The agent has forgotten this conversation, as Ana asked. It will not answer your waiting message.",
+    expect.stringContaining("stopped here"),
+    "Hi, Ben.",
+  ]);
+  expect(agent.runs.map(({ messages }) => messages.map(({ content }) => content))).toEqual([["Ana: think"], ["Ben: hi"]]);
+});
+
+test("a reset lets an approved tool run to its end, and says how it ended", async () => {
+  const { reached, pass, open } = gate();
+  const run = () => pass().then(() => "Paid in full.");
+  const { teams, agent } = await setUp([pay()], { tool: { run } });
+  const chat = teams.groupChat(ana, ben);
+  await chat.say("pay");
+  await teams.post(chat.activity(chat.lastCard.clickOn("Approve")));
+  await reached;
+  await begin(chat, "reset", { from: ben });
+  await until(() => chat.texts.some((text) => text.includes("as Ben asked")));
+  open();
+  await teams.settle();
+
+  expect([agent.runs.length, chat.lastMessage.text]).toEqual([1, expect.stringMatching(/pay .*Dee.* ran, and returned: Paid in full/)]);
+});
+
+test("a turn that was reset asks nobody anything more", async () => {
+  const { reached, pass, open } = gate();
+  const tool = { run: pass, approval: ({ to }) => (to === "Dee" ? "always" : "never") };
+  const { teams } = await setUp([[toolCall("pay", { to: "Eve" }), pay()]], { tool });
+  const chat = teams.groupChat(ana, ben);
+  await begin(chat, "pay");
+  await reached;
+  await begin(chat, "reset");
+  await until(() => chat.texts.length > 0);
+  open();
+  await teams.settle();
+
+  expect(chat.messages.flatMap(({ buttons }) => buttons)).toEqual([]);
+});
+
+test.each([
+  ["approved", ({ question }) => question.click("Approve")],
+  ["expired", ({ teams }) => teams.advance("8d")],
+  ["cancelled from another card", ({ chat }) => chat.lastCard.click(CANCEL)],
+  ["reset", ({ chat }) => chat.say("reset")],
+])("once the question is %s, no card offers to cancel it", async (_, end) => {
+  const { teams } = await setUp([pay(), "One.", "Two.", "Three."]);
+  const chat = teams.personalChat(ana);
+  await chat.say("pay");
+  const question = chat.lastCard;
+  for (const text of ["hello", "anyone?"]) await chat.say(text);
+  expect(chat.messages.map(({ buttons }) => buttons[0])).toEqual(["Approve", CANCEL, CANCEL]);
+  await teams.restart();
+  await end({ teams, chat, question });
+
+  expect(chat.messages.flatMap(({ buttons }) => buttons)).toEqual([]);
+  expect(chat.texts.join()).not.toContain("kept your message");
+});
+
+test("when the agent fails after its tools, the chat is told what ran and how it ended", async () => {
+  const script = [["Dee", "Eve"].map((to) => toolCall("pay", { to })), { type: "RUN_ERROR", message: "down" }];
+  const { teams } = await setUp(script, { allowFailures: true });
+  const chat = teams.personalChat(ana);
+  await chat.say("pay");
+  const [dee, eve] = chat.messages;
+  await dee.click("Approve");
+  await teams.restart();
+  await eve.click("Reject");
+
+  expect(chat.lastMessage.text.split("\n\n")).toEqual([
+    'pay {"to":"Dee","amount":5} ran, and returned: Payment 1 made.',
+    'pay {"to":"Eve","amount":5} was not approved, and did not run.',
+    expect.stringMatching(/^The agent could not finish its answer. Reference/),
+  ]);
+});
+
+test("after a remote agent's model has run out of room, the next message goes with less, on a new thread", async () => {
+  const error = { type: "RUN_ERROR", message: "This model's maximum context length is 8192 tokens." };
+  const { teams, agent } = await setUp(["A", "B", "C", error, "E"]);
+  for (const text of "abcde") await teams.personalChat(ana).say(text);
+
+  expect(agent.runs[4].messages.map(({ content }) => content)).toEqual(["c", "C", "e"]);
+  expect(agent.runs[4].threadId).not.toBe(agent.runs[0].threadId);
 });
 
 test("the twenty-first waiting message is refused, and says so", async () => {

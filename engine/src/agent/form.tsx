@@ -165,7 +165,7 @@ export type Schema = {
 };
 
 /** Where zod cannot read a schema, the form's own checks and the agent's have to do. */
-function validatorOf(schema: Schema): z.ZodType | undefined {
+export function validatorOf(schema: Schema): z.ZodType | undefined {
   try {
     return z.fromJSONSchema(schema as z.core.JSONSchema.JSONSchema);
   } catch {

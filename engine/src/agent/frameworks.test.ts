@@ -83,6 +83,18 @@ const frameworks: Record<string, [events: AgentRun, runsOfTool: (input) => numbe
     (input) => decided(graphAnswers(input, 1), 1),
   ],
   "Microsoft Agent Framework": [ownCall(drop.args, { table: string }), byProperty("accepted")],
+  "Pydantic AI": [
+    [
+      toolCall("drop", drop.args, "call_0"),
+      interrupting({
+        id: "int-call_0",
+        reason: "tool_call",
+        toolCallId: "call_0",
+        responseSchema: objectOf({ approved: boolean, editedArgs: { type: "object" }, reason: string }, "approved"),
+      }),
+    ],
+    byProperty("approved"),
+  ],
   Mastra: [
     interrupting({
       id: "m",
@@ -147,9 +159,32 @@ test("LangChain's middleware gets a rejection's comment as its message", async (
   expect(graphAnswers(agent.runs[1], 1)).toEqual([{ decisions: [{ type: "reject", message: "Not today" }] }]);
 });
 
-test("interrupts that cannot be answered apart share one card", async () => {
-  const { chat } = await asked(legacyEvents({ table: "a" }, { table: "b" }).map(({ rawEvent, ...event }) => event));
-  expect(chat.messages.map(({ text }) => text)).toEqual([expect.stringMatching(/"a".*"b"/s)]);
+test("legacy interrupts that cannot be answered apart are refused plainly, and the chat goes on", async () => {
+  const events = legacyEvents({ table: "a" }, { table: "b" }).map(({ rawEvent, ...event }) => event);
+  const { chat, agent } = await asked(events, { allowFailures: true });
+  await chat.say("hello");
+
+  expect(chat.texts).toEqual([expect.stringContaining("none of them is approved"), "Done."]);
+  expect([agent.runs[1].forwardedProps, agent.runs[1].threadId === agent.runs[0].threadId]).toEqual([{}, false]);
+});
+
+test("past twenty interrupts, the chat is told that the rest are refused", async () => {
+  const many = Array.from({ length: 22 }, (_, index) => ({ id: `i${index}`, reason: "confirmation" }));
+  const { chat } = await asked(interrupting(...many));
+
+  expect([chat.texts[0], chat.messages.length]).toEqual([expect.stringContaining("all but the first 20"), 21]);
+});
+
+test("Microsoft Agent Framework's error for a cancelled approval ends the turn, and blocks nothing", async () => {
+  const [call, { outcome }] = ownCall(drop.args, {}) as Wire[];
+  const expiresAt = new Date(Date.now() + 3_600_000).toISOString();
+  const error = { type: "RUN_ERROR", code: "APPROVAL_RESUME_CANCELLED", message: "It was cancelled." };
+  const { chat, teams, agent } = await asked([call, interrupting({ ...outcome.interrupts[0], expiresAt })], {}, [error, "Hi."]);
+  await teams.advance("2h");
+  await chat.say("hello");
+
+  expect(agent.runs[1].resume).toEqual([{ interruptId: "c1", status: "cancelled" }]);
+  expect(chat.texts.slice(1)).toEqual(["The agent's question was not approved, so it has stopped.", "Hi."]);
 });
 
 test.each([

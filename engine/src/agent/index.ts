@@ -1,4 +1,3 @@
-import type { Interrupt } from "@ag-ui/core";
 import * as z from "zod";
 import type { Bot, ReceivedMessage } from "../bot/bot.ts";
 import { internalsOf } from "../bot/internals.ts";
@@ -6,7 +5,9 @@ import type { Content } from "../cards/tree.ts";
 import { defineFlow } from "../flows/define.ts";
 import { defineAction, type Handler } from "../messaging/handlers.ts";
 import { CANCEL_ACTION, RESET_FLOW, TURN_FLOW, turnInput } from "./context.ts";
+import type { AgentInterrupt, OnInterrupt } from "./frameworks.tsx";
 import type { Audience, Tool } from "./tool.ts";
+import { checkServers, type McpServer } from "./toolbox.ts";
 
 /**
  * What `addAgent` takes.
@@ -23,11 +24,18 @@ export type AgentOptions = {
   /** The built-in agent's system prompt. A remote agent gets it as context. */
   instructions?: string;
   tools?: readonly Tool[];
+  /** Servers whose tools the agent may call too. Each call needs approval unless `approvals` says otherwise. */
+  mcpServers?: readonly McpServer[];
   /**
    * Who answers a remote agent's interrupt. The person whose message led to it, by default. It is called again just
    * before an approval is sent.
    */
-  whoAnswers?: (interrupt: Interrupt) => Audience | Promise<Audience>;
+  whoAnswers?: (interrupt: AgentInterrupt) => Audience | Promise<Audience>;
+  /**
+   * Draws your own card for a remote agent's interrupt, and chooses what the agent resumes with. Return undefined for
+   * the usual card. It is called again on every replay, so it must depend on the interrupt alone.
+   */
+  onInterrupt?: OnInterrupt;
   /** Posted in place of an answer while no agent is configured. */
   withoutAgent: Content;
 };
@@ -35,7 +43,7 @@ export type AgentOptions = {
 type Agent = {
   /** Hands a message and its files to the agent, after any that came before it in this conversation. */
   readonly answer: Handler<ReceivedMessage>;
-  /** Makes the agent forget this conversation, once the messages before this one are answered. */
+  /** Makes the agent forget this conversation at once, unless someone else's request is open. */
   readonly reset: Handler;
 };
 
@@ -52,6 +60,7 @@ export function addAgent(bot: Bot, options: AgentOptions): Agent {
   const names = (options.tools ?? []).map(({ name }) => name);
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
   if (repeated) throw new Error(`Two tools are named "${repeated}". Rename one.`);
+  checkServers(options.mcpServers ?? []);
 
   // A bot that never uses its agent never loads these.
   const queue = () => import("./queue.tsx");

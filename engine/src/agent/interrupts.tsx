@@ -1,11 +1,13 @@
-// Asks people to answer a remote agent's interrupts. frameworks.ts says what each one means.
-import type { Interrupt } from "@ag-ui/core";
-import { millisecondsOf } from "../bot/internals.ts";
-import { Header, Text } from "../cards/components.ts";
+// Asks people to answer a remote agent's interrupts. frameworks.tsx says what each one means.
+import { isDeepStrictEqual } from "node:util";
+import { asStored, millisecondsOf } from "../bot/internals.ts";
+import { Text } from "../cards/components.ts";
 import type { PersonRef } from "../people/person.ts";
-import { AGENT_LIMITS, type AgentTurn, REPEATABLE } from "./context.ts";
-import { type Resumed, readingOf } from "./frameworks.ts";
-import { ask, Decision, Details, meetsRule, OnBehalfOf, RULE_CHANGED, resolveAudience } from "./requests.tsx";
+import { findAll, isSubmitButton, textOf, toTree } from "../platform.ts";
+import type { Vote } from "../store/documents.ts";
+import { AGENT_LIMITS, type AgentTurn, REPEATABLE, referenceTo } from "./context.ts";
+import { defaultPrompt, type InterruptPrompt, interruptOf, type Resumed } from "./frameworks.tsx";
+import { ask, Decision, meetsRule, RULE_CHANGED, resolveAudience } from "./requests.tsx";
 import { type Audience, checkApproval } from "./tool.ts";
 import type { Outdated, Pause } from "./transcript.ts";
 
@@ -14,7 +16,14 @@ const MOST_TRIES = 5;
 /** Asks all of a run's interrupts at once, and returns an answer for every one. */
 export async function answerInterrupts(turn: AgentTurn, round: number, pauses: Pause[]) {
   if (pauses.length === 0) return undefined;
-  const plan = () => Promise.all(pauses.slice(0, AGENT_LIMITS.calls).map((pause) => audienceOf(turn, pause)));
+  const most = AGENT_LIMITS.calls;
+  const plan = async () => {
+    if (pauses.length > most)
+      await turn.thread.post(
+        `The agent asked ${pauses.length} questions at once. I refused all but the first ${most}.`,
+      );
+    return Promise.all(pauses.slice(0, most).map((pause) => audienceOf(turn, pause)));
+  };
   const audiences = (await turn.step(`plan interrupts ${round}`, plan, REPEATABLE)) as Array<Audience | null>;
   const answers = await Promise.all(
     pauses.map((pause, index) => answerInterrupt(turn, nameOf(round, index), pause, audiences[index])),
@@ -25,9 +34,9 @@ export async function answerInterrupts(turn: AgentTurn, round: number, pauses: P
 /** The answers that agree, but whose votes do not meet what `whoAnswers` says now. */
 export async function outdatedAmong(turn: AgentTurn, answers: Resumed[]): Promise<Outdated[]> {
   const check = async (answer: Resumed, index: number) => {
-    const { consent, interrupt } = answer;
+    const { consent } = answer;
     if (!consent) return [];
-    const isMet = await ruleOf(turn, interrupt)
+    const isMet = await ruleOf(turn, answer)
       .then((current) => meetsRule(turn, consent, current))
       .catch(() => false);
     return isMet ? [] : [{ index, audience: await audienceOf(turn, answer) }];
@@ -56,10 +65,31 @@ const gathered = (answers: Answered[]) => ({
   speakers: answers.flatMap(({ speakers }) => speakers),
 });
 
-async function ruleOf({ options }: AgentTurn, interrupt: Interrupt): Promise<Audience> {
-  const chosen = options.whoAnswers ? await options.whoAnswers(interrupt) : {};
+async function ruleOf({ options, requester }: AgentTurn, pause: Pause): Promise<Audience> {
+  const chosen = options.whoAnswers ? await options.whoAnswers(interruptOf(pause, requester)) : {};
   checkApproval("whoAnswers", chosen);
   return chosen;
+}
+
+/** Throws if the interrupt's schema is malformed, or the team's hook is at fault. */
+function promptFor({ options, requester }: AgentTurn, pause: Pause): InterruptPrompt {
+  const prompt = options.onInterrupt?.(interruptOf(pause, requester));
+  if (!prompt) return defaultPrompt(interruptOf(pause, requester));
+  if (prompt.card && typeof prompt.resume === "function") return prompt;
+  throw new TypeError("`onInterrupt` must return { card, resume } or undefined, and cannot be async.");
+}
+
+/** Undefined if the interrupt has no way to say no. */
+function refusalOf(turn: AgentTurn, pause: Pause): unknown {
+  for (const prompt of [() => promptFor(turn, pause), () => defaultPrompt(interruptOf(pause, turn.requester))]) {
+    try {
+      const { refusal } = prompt();
+      if (refusal !== undefined) return asStored(refusal);
+    } catch {
+      // This was logged when the interrupt could not be asked.
+    }
+  }
+  return undefined;
 }
 
 /** Null for an interrupt that is not asked, and so is refused. */
@@ -67,15 +97,15 @@ async function audienceOf(turn: AgentTurn, pause: Pause): Promise<Audience | nul
   const { engine, thread, runId } = turn;
   const { interrupt } = pause;
   try {
-    readingOf(pause);
-    const audience = resolveAudience(turn, await ruleOf(turn, interrupt));
+    promptFor(turn, pause);
+    const audience = resolveAudience(turn, await ruleOf(turn, pause));
     const secondsLeft = Math.floor((Date.parse(interrupt.expiresAt ?? "") - engine.now()) / 1000);
     if (secondsLeft < 1) return null;
     const endsSooner = secondsLeft * 1000 < millisecondsOf(audience.expiresIn ?? "7d");
     return endsSooner ? { ...audience, expiresIn: `${secondsLeft}s` } : audience;
   } catch (err) {
     engine.log.error({ err, run: runId }, "agent failed");
-    await thread.post(`I could not ask the agent's question here, so I cancelled it. Reference: ${runId}`);
+    await thread.post(`I could not ask the agent's question here, so I cancelled it. ${referenceTo(turn)}`);
     return null;
   }
 }
@@ -87,29 +117,48 @@ async function answerInterrupt(
   audience: Audience | null | undefined,
   notice?: string,
 ): Promise<Answered> {
-  if (!audience) return { ...pause, speakers: [] };
-  const { tool, message, details, form } = readingOf(pause);
+  const refused = { ...pause, refusal: refusalOf(turn, pause), speakers: [] };
+  if (!audience) return refused;
+  const prompt = promptFor(turn, pause);
   for (let attempt = 1; attempt <= MOST_TRIES; attempt++) {
-    const card = [
-      <Header>{tool ? `Allow ${tool}?` : "The agent has a question"}</Header>,
-      notice && <Text color="attention">{notice}</Text>,
-      <Text>{message}</Text>,
-      details.map((one) => <Details of={one} />),
-      <OnBehalfOf requester={turn.requester} />,
-      form.controls,
-      form.hasDecision ? <Decision /> : <Decision yes="Submit" no="Decline" />,
-    ];
+    const card = notice ? [<Text color="attention">{notice}</Text>, prompt.card] : prompt.card;
     const answer = await ask(turn, `${name}, try ${attempt}`, card, audience);
     if (answer.status !== "answered") break;
-    const { votes, fields } = answer;
+    const { votes } = answer;
     const speakers = votes.map(({ by }) => by);
-    if (answer.value !== "yes") return { ...pause, payload: form.payloadOf(false, fields), speakers };
-    const payload = form.payloadOf(true, fields);
-    const problem = form.problemWith(payload);
-    if (!problem) return { ...pause, payload, consent: { votes, audience }, speakers };
+    const read = readVote(prompt, answer);
+    if ("err" in read) {
+      const report = () => turn.engine.log.error({ err: read.err, run: turn.runId }, "agent failed");
+      await turn.step(`${name}: not read`, report, REPEATABLE);
+      await turn.thread.post(`I could not pass that answer on, so the agent gets a refusal. ${referenceTo(turn)}`);
+      break;
+    }
+    const { payload, agrees, problem } = read;
+    if (!problem) return { ...refused, payload, consent: agrees ? { votes, audience } : undefined, speakers };
     notice = `That answer was not sent.\n${problem}`;
   }
-  return { ...pause, speakers: [] };
+  return refused;
+}
+
+/** Any vote agrees unless its button `rejects`, so that the rule is checked again for all that might be consent. */
+function readVote(prompt: InterruptPrompt, vote: Vote) {
+  try {
+    const given = prompt.resume(vote);
+    if (given instanceof Promise) {
+      given.catch(() => {});
+      throw new TypeError("The `resume` that `onInterrupt` returns cannot be async.");
+    }
+    const payload = asStored(given);
+    const rejects = findAll(toTree(prompt.card), isSubmitButton).some(
+      (button) =>
+        button.props.rejects &&
+        isDeepStrictEqual([textOf(button), asStored(button.props.value)], [vote.title, vote.value]),
+    );
+    const agrees = !rejects && payload !== undefined;
+    return { payload, agrees, problem: rejects ? undefined : prompt.problemWith?.(payload) };
+  } catch (err) {
+    return { err };
+  }
 }
 
 export async function wantsAnotherTry(turn: AgentTurn, round: number): Promise<boolean> {

@@ -19,13 +19,26 @@ test("an agent that gives every message the same id keeps its history, and its c
   expect(agent.runs[2].messages.map(({ content }) => content)).toEqual(["a", "First.", "b", "Second.", "c"]);
 });
 
-test("a call under the id of an earlier one is taken for a replay, and does not run", async () => {
-  const call = toolCall("pay", { to: "Dee" }, "c1");
-  const { chat, ran } = await chatWith([call, "Paid.", call]);
-  await chat.say("pay");
-  await chat.say("hello");
+test("a model that gives every call the id call_0 has each one run, and each result kept", async () => {
+  const [a, b] = ["A", "B"].map((to) => toolCall("pay", { to }, "call_0"));
+  const { chat, ran, agent } = await chatWith([a, b, "Paid.", b, "Paid."]);
+  await chat.say("pay A and B");
+  await chat.say("pay B again");
 
-  expect([ran.length, chat.lastMessage.text]).toEqual([1, "The agent finished without an answer."]);
+  expect(ran.map(({ to }) => to)).toEqual(["A", "B", "B"]);
+  expect(agent.toolResults).toEqual([1, 2, 3].map((count) => `Payment ${count} made.`));
+});
+
+test.each([
+  ["in its old message", { parentMessageId: "m1" }, ["Paid."]],
+  ["in answer to its own result", {}, []],
+])("a call that is sent again %s is a replay, and does not run", async (_, more, between) => {
+  const call = { ...toolCall("pay", { to: "Dee" }, "c1"), ...more };
+  const { chat, ran } = await chatWith([call, ...between, call]);
+  await chat.say("pay");
+  if (between.length > 0) await chat.say("hello");
+
+  expect([ran.length, chat.lastMessage.text]).toEqual([1, expect.stringContaining("finished without an answer")]);
 });
 
 test("an answer that comes only in a snapshot is held to the limit of a streamed one", async () => {

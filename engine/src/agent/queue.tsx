@@ -2,74 +2,131 @@
 import type { ReceivedMessage } from "../bot/bot.ts";
 import { type ConversationTransaction, type Internals, idFrom, internalsOf, quote } from "../bot/internals.ts";
 import { Button, Text } from "../cards/components.ts";
+import type { Content } from "../cards/tree.ts";
 import type { Clicked, Turn } from "../messaging/handlers.ts";
-import { samePerson } from "../people/person.ts";
-import type { Json } from "../platform.ts";
-import { AGENT_LIMITS, CANCEL_ACTION, queueOf, RESET_FLOW, TURN_FLOW } from "./context.ts";
+import { type Conversation, type PersonRef, samePerson } from "../people/person.ts";
+import {
+  AGENT_LIMITS,
+  CANCEL_ACTION,
+  memories,
+  queueOf,
+  RESET_FLOW,
+  resetTurns,
+  storedValue,
+  TURN_FLOW,
+} from "./context.ts";
 import { keepFiles, suitsModels } from "./files.ts";
 
 export async function acceptMessage(turn: Turn & ReceivedMessage): Promise<void> {
-  const { thread, text } = turn;
-  const files = internalsOf(thread).agentSettings?.kind === "built-in" ? turn.files.filter(suitsModels) : turn.files;
+  const { thread, text, from } = turn;
+  const engine = internalsOf(thread);
+  const files = engine.agentSettings?.kind === "built-in" ? turn.files.filter(suitsModels) : turn.files;
   for (const { name } of turn.files.filter((file) => !files.includes(file)))
     await thread.post(`I could not read ${quote(name)}: the agent takes UTF-8 text, PDF, PNG, JPEG, GIF and WebP.`);
 
   if (!text && files.length === 0) return void (await thread.post("What would you like me to do?"));
-  await enqueue(turn, TURN_FLOW, async (tx) => ({ text, files: await keepFiles(tx, files) }));
-}
-
-/**
- * Anyone in a chat may reset it, since all of them can write to the memory anyway. A reset waits its turn, so it never
- * ends someone else's request. It does cancel a request that the sender's own message led to.
- */
-export function acceptReset(turn: Turn): Promise<void> {
-  const { thread, from } = turn;
-  return enqueue(turn, RESET_FLOW, async (tx) => {
-    for (const { requester, cancel } of (await tx.lockQueue(queueOf(thread.conversation))).requests) {
-      if (requester && samePerson(requester, from)) await cancel(from, "the conversation was reset");
-    }
-    return undefined;
+  // The look at the queue, the start and the word to a sender who has to wait are one transaction, so no request can
+  // open unnoticed in between.
+  await engine.starting(TURN_FLOW, async (tx, id) => {
+    const queue = queueOf(thread.conversation);
+    const { current, queued } = await tx.lockQueue(queue);
+    if (queued.length >= AGENT_LIMITS.queue) return tx.post(TOO_MANY);
+    await tx.start({ id, flow: TURN_FLOW, queue, input: { text, files: await keepFiles(tx, files) }, by: from });
+    if (current) await reviseNotices(engine, tx, { isArrival: true });
   });
 }
 
+const TOO_MANY = `${AGENT_LIMITS.queue} messages are waiting for the agent already. Please send that one again later.`;
+
 /**
- * The look at the queue, the start and the word to a sender who has to wait are one transaction, so no request can
- * open unnoticed in between.
+ * Anyone in a chat may reset it, since all of them can write to the memory anyway. It ends the turn under way and the
+ * sender's own waiting messages. It never ends someone else's request, and waits its turn behind one.
  */
-async function enqueue(
-  { thread, from }: Turn,
-  flow: string,
-  prepareInput: (tx: ConversationTransaction) => Promise<Json | undefined>,
-): Promise<void> {
+export async function acceptReset({ thread, from }: Turn): Promise<void> {
   const engine = internalsOf(thread);
   const queue = queueOf(thread.conversation);
-  await engine.starting(flow, async (tx, id) => {
-    const most = AGENT_LIMITS.queue;
-    if ((await tx.lockQueue(queue)).queued.length >= most)
-      await tx.notify(`${most} messages are waiting for the agent already. Please send that one again later.`);
-    else await tx.start({ id, flow, queue, input: await prepareInput(tx), by: from });
-    await offerToCancel(engine, tx);
+  const isOwn = ({ requester }: { requester?: PersonRef }) => requester !== undefined && samePerson(requester, from);
+  await engine.starting(RESET_FLOW, async (tx, id) => {
+    const { current, queued, requests } = await tx.lockQueue(queue);
+    if (!requests.every(isOwn)) {
+      if (queued.length >= AGENT_LIMITS.queue) return tx.post(TOO_MANY);
+      await tx.start({ id, flow: RESET_FLOW, queue, input: undefined, by: from });
+      return reviseNotices(engine, tx);
+    }
+
+    await memories.lock(tx);
+    await memories.write(tx, undefined);
+    const before = (await resetTurns.lock(tx)) ?? [];
+    const earlier = queued.filter(({ id }) => before.includes(id));
+    const dropped = queued.filter((run) => run.flow === TURN_FLOW && isOwn(run) && !earlier.includes(run));
+    const ended = current && [current, ...earlier, ...dropped].map(({ id }) => id);
+    await resetTurns.write(tx, ended);
+    for (const { cancel } of requests) await cancel(from, "the conversation was reset");
+    await reviseNotices(engine, tx);
+    const what = dropped.length === 1 ? "message" : `${dropped.length} messages`;
+    const note = dropped.length > 0 ? ` It will not answer your waiting ${what}.` : "";
+    await tx.post(forgotten(thread.conversation, from) + note);
   });
 }
 
-/** Says why the latest message has no answer yet, if an open request is the reason. It says so once. */
-export async function offerToCancel({ conversation, capabilities }: Internals, tx: ConversationTransaction) {
-  const { queued, requests } = await tx.lockQueue(queueOf(conversation));
-  const latest = queued.at(-1);
-  if (!latest || requests.length === 0) return;
-  const ids = requests.map(({ id }) => id);
+export const forgotten = ({ type }: Conversation, by: PersonRef | undefined): string =>
+  `The agent has forgotten this conversation${type === "personal" ? "" : `, as ${by?.name || "someone"} asked`}.`;
+
+/** A word to the sender of a message that waits: behind these open requests, or with none, behind the agent's work. */
+type Notice = { id: string; run: string; requests: string[] };
+
+const notices = storedValue<Notice[]>("kit:agent-waiting");
+
+const SETTLED = "That question is settled, so your message no longer waits for it.";
+
+/** For whenever a request has opened or ended, or a turn has begun. */
+export const updateNotices = (engine: Internals): Promise<void> =>
+  engine.transaction((tx) => reviseNotices(engine, tx));
+
+/** Says once why the latest message has no answer yet, and takes back what is no longer so. */
+async function reviseNotices(engine: Internals, tx: ConversationTransaction, { isArrival = false } = {}) {
+  const { queued, requests } = await tx.lockQueue(queueOf(engine.conversation));
+  const before = (await notices.lock(tx)) ?? [];
+  if (queued.length + before.length === 0) return;
+  const ended = (await resetTurns.lock(tx)) ?? [];
+  const waiting = queued.filter(({ id }) => !ended.includes(id));
+  const latest = waiting.at(-1);
+  const open = requests.map(({ id }) => id);
+
+  const isTrue = ({ run, requests }: Notice) =>
+    requests.length > 0
+      ? requests.some((id) => open.includes(id))
+      : waiting.some(({ id }) => id === run) && !(run === latest?.id && open.length > 0);
+  const kept = before.filter(isTrue);
+  if (engine.capabilities.updates)
+    for (const notice of before.filter((one) => !kept.includes(one)))
+      await tx.edit(notice.id, notice.requests.length > 0 ? SETTLED : null);
+
+  const id = latest && (open.length > 0 || isArrival) && idFrom("agent-waiting", latest.id, ...open);
+  if (id && !kept.some((notice) => notice.id === id)) {
+    await tx.post(noticeFor(engine, latest.flow, requests), id);
+    kept.push({ id, run: latest.id, requests: open });
+  }
+  await notices.write(tx, kept.length > 0 ? kept : undefined);
+}
+
+function noticeFor(engine: Internals, flow: string, requests: Array<{ id: string; requester?: PersonRef }>): Content {
+  const { conversation, capabilities } = engine;
+  const kept = flow === RESET_FLOW ? "I will reset the agent" : "I have kept your message, and will take it up";
+  if (requests.length === 0) return `${kept} once the agent has finished with an earlier one.`;
   const requester = requests[0]?.requester?.name || "The person who asked";
-  await tx.postOnce(idFrom("agent-waiting", latest, ...ids), [
-    <Text>I have kept your message, and will take it up once the agent's open question is settled.</Text>,
+  return [
+    <Text>{`${kept} once the agent's open question is settled.`}</Text>,
+    capabilities.cards && flow !== RESET_FLOW && <Text>Only the buttons on its card answer it.</Text>,
     capabilities.cards && conversation.type !== "personal" && (
       <Text>{`${requester} can cancel it, and so can those who may answer it.`}</Text>
     ),
     capabilities.cards && (
-      <Button onClick={{ id: CANCEL_ACTION }} value={ids}>
+      <Button onClick={{ id: CANCEL_ACTION }} value={requests.map(({ id }) => id)}>
         Cancel the question
       </Button>
     ),
-  ]);
+  ];
 }
 
 /** The button names its requests, so an old one cannot cancel a later request. */
@@ -83,8 +140,8 @@ export async function cancelRequests({ thread, from, value, message }: Turn & Cl
       else isRefused = true;
     }
     const refusal = `${from.name || "Sorry"}: only the person who asked, or someone who may answer, can cancel a question.`;
-    if (isRefused) await tx.notify(refusal);
+    if (isRefused) await tx.post(refusal);
     return !isRefused;
   });
-  if (isAllSettled) await thread.update(message, "That question is settled, so your message no longer waits for it.");
+  if (isAllSettled) await thread.update(message, SETTLED);
 }

@@ -61,10 +61,14 @@ export class Reply {
 
   /** Before a wait for a person. A stream of progress lines would spin all that time, and only a message ends it. */
   async pause(): Promise<{ isStopped: boolean }> {
+    const { isOpen } = await this.look();
+    return isOpen ? this.finish([textMessage("I need a decision to go on.")]) : { isStopped: false };
+  }
+
+  /** Whether the chat shows a preview that a message has yet to end. */
+  async look(): Promise<{ isOpen: boolean }> {
     await this.#settle();
-    return this.preview.draft.activityId
-      ? this.finish([textMessage("I need a decision to go on.")])
-      : { isStopped: false };
+    return { isOpen: this.preview.draft.activityId !== undefined };
   }
 
   async #settle(): Promise<void> {

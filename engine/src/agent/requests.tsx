@@ -4,8 +4,8 @@ import { Button, Context, Field, Fields, Text } from "../cards/components.ts";
 import type { Content } from "../cards/tree.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
 import type { Answer, Vote } from "../store/documents.ts";
-import { type AgentTurn, REPEATABLE } from "./context.ts";
-import { offerToCancel } from "./queue.tsx";
+import { type AgentTurn, REPEATABLE, referenceTo } from "./context.ts";
+import { updateNotices } from "./queue.tsx";
 import type { Audience } from "./tool.ts";
 
 /**
@@ -58,11 +58,11 @@ export async function ask(turn: AgentTurn, name: string, card: Content, audience
   const [answer] = await Promise.all([
     asking().catch(async (err): Promise<Answer> => {
       await step(`${name}: not asked`, () => engine.log.error({ err, run: runId }, "agent failed"), REPEATABLE);
-      await thread.post(`I could not ask the agent's question, so nothing was approved. Reference: ${runId}`);
+      await thread.post(`I could not ask the agent's question, so nothing was approved. ${referenceTo(turn)}`);
       return { status: "undeliverable", reason: "the question could not be shown" };
     }),
     // For messages that came while the agent was still on its way to this request.
-    step(`${name}: queue`, () => engine.transaction((tx) => offerToCancel(engine, tx)), REPEATABLE),
+    step(`${name}: queue`, () => updateNotices(engine), REPEATABLE),
   ]);
   return answer;
 }

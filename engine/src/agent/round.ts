@@ -4,19 +4,23 @@ import type { Message, ToolCall } from "@ag-ui/core";
 import { type ConversationTransaction, textMessage } from "../bot/internals.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
 import type { OutboundMessage } from "../platform.ts";
-import { type Finished, type Run, runAgent } from "./client.ts";
-import { AGENT_LIMITS, type AgentTurn, storedValue } from "./context.ts";
+import { ranWith } from "./calls.tsx";
+import { type Failed, type Finished, failedWith, type Run, runAgent } from "./client.ts";
+import { AGENT_LIMITS, type AgentTurn, memories, referenceTo, resetTurns } from "./context.ts";
 import { messageFrom } from "./files.ts";
-import { entryOf, type Resumed } from "./frameworks.ts";
+import { entryOf, type Resumed } from "./frameworks.tsx";
 import { outdatedAmong } from "./interrupts.tsx";
 import { answerMessages, closeMarkup } from "./markdown.ts";
+import { updateNotices } from "./queue.tsx";
 import type { Source } from "./tool.ts";
+import { type Toolbox, toolboxOf } from "./toolbox.ts";
 import {
   endedAs,
   type Outcome,
   outcomeOf,
   paired,
   recentTurns,
+  shrunk,
   storable,
   toolMessage,
   unstreamedText,
@@ -24,6 +28,10 @@ import {
 
 const NO_RESULT = "No result was recorded for this call.";
 const NOT_APPROVED = "Not run: it was not approved.";
+const LEFT_OUT = "The result of this call was left out, because the model would not take it.";
+const SHRUNK = "This conversation grew too long for the model, so the agent has forgotten its earlier part.";
+/** How soon a run under way learns of a reset, which any instance may have taken. */
+const WATCH_MS = 500;
 
 export type Memory = {
   threadId: string;
@@ -37,8 +45,6 @@ export type Memory = {
   round: { key: string; attempt: string; outcome?: Outcome; unsent?: OutboundMessage[] };
 };
 
-export const memories = storedValue<Memory>("kit:agent");
-
 /** What has happened since the agent last ran. */
 export type RoundNews = {
   results: Array<{ id: string; content: string }>;
@@ -47,6 +53,8 @@ export type RoundNews = {
   speakers: PersonRef[];
   /** All that this turn's tools have offered, in the order of their numbers. */
   sources: Source[];
+  /** How each of this turn's calls ended, in words for people. */
+  endings: string[];
 };
 
 /**
@@ -56,11 +64,9 @@ export type RoundNews = {
 export async function runRound(turn: AgentTurn, news: RoundNews, key: string, isFirst: boolean): Promise<Outcome> {
   const { engine, reply } = turn;
   const said = await messageFrom(turn);
+  await updateNotices(engine);
   const begun = await beginRound(turn, news, key, isFirst ? said : undefined);
-  if (!begun) {
-    await reply.finish([textMessage("The agent's memory of this conversation was erased, so it cannot go on.")]);
-    return endedAs("stopped");
-  }
+  if (!begun) return endForgotten(turn, news, "unsent");
   // Checked in the step that sends the answers, so that no wait can come between the two. A repeat sends nothing.
   const outdated = news.resume && !begun.isRepeat ? await outdatedAmong(turn, news.resume) : [];
   if (outdated.length > 0) return { calls: [], pauses: [], outdated };
@@ -76,13 +82,15 @@ export async function runRound(turn: AgentTurn, news: RoundNews, key: string, is
   if (!wasFinished) {
     const messages = memory.messages.map((message) => (message.id === said.id ? said : message));
     // The first attempt may have set off what the resume allowed.
-    const run: Run =
+    const made =
       begun.isRepeat && news.resume
-        ? { text: "", sources: [], failure: "I was interrupted while the agent was answering." }
-        : await reply.preview.during(() => runAgent(turn, { ...memory, messages }, news.resume));
-    memory = memoryAfter(turn, memory, news, run, isFirst);
-    // Erased, or taken over by another attempt.
-    if (!(await engine.transaction((tx) => save(tx, memory)))) return endedAs("stopped");
+        ? { run: failedWith("I was interrupted while the agent was answering."), sent: messages }
+        : await reply.preview.during(() => runToFit(turn, { ...memory, messages }, news));
+    memory = memoryAfter(turn, memory, news, made, isFirst);
+    if (!(await engine.transaction((tx) => save(tx, memory)))) {
+      const isTakenOver = (await engine.transaction((tx) => memories.lock(tx)))?.round.key === key;
+      return isTakenOver ? endedAs("stopped") : endForgotten(turn, news, made.run);
+    }
   }
 
   const { unsent = [], outcome = endedAs("stopped"), ...round } = memory.round;
@@ -95,31 +103,133 @@ export async function runRound(turn: AgentTurn, news: RoundNews, key: string, is
   return ending(isStopped);
 }
 
-function memoryAfter(turn: AgentTurn, memory: Memory, news: RoundNews, run: Run, isFirst: boolean): Memory {
-  const sources = [...news.sources, ...run.sources];
-  if (!("failure" in run)) {
-    const outcome = outcomeOf(run, memory.messages, turn.options.tools ?? []);
-    const unsent = answerMessages(turn.engine.capabilities, run.text || unstreamedText(run, memory.messages), sources);
-    if (unsent.length + outcome.calls.length + outcome.pauses.length === 0)
-      unsent.push(textMessage("The agent finished without an answer."));
-    return { ...afterRun(turn, memory, news, run), round: { ...memory.round, outcome, unsent } };
-  }
+/** A run, and the history that it was given in the end. */
+type Made = { run: Run; sent: Message[]; toolbox?: Toolbox };
 
-  const notice = `${run.failure}${isFirst ? "" : " What its tools had done by then stands."} Reference: ${turn.runId}`;
-  const unsent = [...answerMessages(turn.engine.capabilities, closeMarkup(run.text), sources), textMessage(notice)];
-  const begun: Message[] = run.text && !news.resume ? [{ id: randomUUID(), role: "assistant", content: run.text }] : [];
-  const round = { ...memory.round, outcome: endedAs("failed"), unsent };
-  const isBlocked = run.mayGoOn || news.resume !== undefined;
-  return { ...memory, isBlocked, messages: [...memory.messages, ...begun.map(storable)], round };
+/** Runs the agent until the model can read the history, and for as long as the round is still this attempt's. */
+async function runToFit(turn: AgentTurn, memory: Memory, { resume: answers }: RoundNews): Promise<Made> {
+  const { engine } = turn;
+  const forgotten = new AbortController();
+  const check = async () => {
+    const known = await engine.transaction((tx) => memories.lock(tx));
+    if (known?.round.attempt !== memory.round.attempt) forgotten.abort();
+    else watch.refresh();
+  };
+  const watch = setTimeout(() => check().catch(() => {}), WATCH_MS).unref();
+  try {
+    const toolbox = await toolboxOf(turn);
+    for (let sent = memory.messages; ; ) {
+      const run = await runAgent(turn, { ...memory, messages: sent }, { toolbox, answers, signal: forgotten.signal });
+      // A remote agent may have run tools of its own by then, so it is not run again unasked.
+      const mayRetry = "failure" in run && !run.text && engine.agentSettings?.kind === "built-in";
+      const less = mayRetry && run.cause === "context_length_exceeded" && shrunk(sent);
+      if (!less) return { run, sent, toolbox };
+      sent = less;
+    }
+  } finally {
+    clearTimeout(watch);
+  }
+}
+
+/** The memory was reset or erased during this turn. What is on show is closed, and no call's fate goes untold. */
+export async function endForgotten({ engine, reply }: AgentTurn, news: RoundNews, run: Run | "unsent"): Promise<Outcome> {
+  const endings = [...news.endings, ...ownEndings(news, run)];
+  const shown = run === "unsent" ? [] : answerMessages(engine.capabilities, closeMarkup(run.text), []).slice(0, 1);
+  const notice = noticeWith("The agent has forgotten this conversation, so it stopped here.", endings);
+  const { isOpen } = await reply.look();
+  await reply.finish([...(isOpen ? shown : []), ...(isOpen || endings.length > 0 ? [notice] : [])]);
+  return endedAs("stopped");
+}
+
+const MOST_ENDINGS = 20;
+
+/** A notice that a turn has ended early, with what its tools had done by then. */
+export function noticeWith(notice: string, endings: string[]): OutboundMessage {
+  const left = endings.length - MOST_ENDINGS;
+  const lines = [...(left > 0 ? [`${left} earlier calls are not listed.`] : []), ...endings.slice(-MOST_ENDINGS)];
+  return textMessage([...lines, notice].join("\n\n"));
+}
+
+/** The approvals in a resume that the agent did not answer with a result. */
+function unconfirmed({ resume = [] }: RoundNews, results: Failed["results"]): Resumed[] {
+  const approved = resume.filter(({ consent }) => consent);
+  // LangGraph's interrupts name no call, so a result can only be matched to a sole one.
+  const isAnswered = ({ interrupt: { toolCallId } }: Resumed) =>
+    toolCallId ? results.some(({ id }) => id === toolCallId) : resume.length === 1 && results.length > 0;
+  return approved.filter((answer) => !isAnswered(answer));
+}
+
+/** What is known of a remote agent's own tools, in a round that ended early. */
+function ownEndings(news: RoundNews, run: Run | "unsent"): string[] {
+  const results = run === "unsent" ? [] : run.results;
+  const answerTo = (id: string) => news.resume?.find(({ interrupt }) => interrupt.toolCallId === id);
+  const isAllRefused = news.resume?.every(({ consent }) => !consent);
+  const reported = results.map(({ id, tool, content }) => {
+    const answer = answerTo(id);
+    const name = tool ?? answer?.call?.name ?? "The agent's tool";
+    if (answer ? !answer.consent : isAllRefused && !tool) return `${name} was not approved.`;
+    return answer || (news.resume && !tool) ? ranWith(name, content) : `${name} ran.`;
+  });
+  const fate = run === "unsent" ? "was not passed on, so it did not run" : "was sent, but no result came back";
+  const open = unconfirmed(news, results).map(({ call }) => `The approval${call ? ` of ${call.name}` : ""} ${fate}.`);
+  return [...reported, ...open];
+}
+
+function memoryAfter(turn: AgentTurn, memory: Memory, news: RoundNews, made: Made, isFirst: boolean): Memory {
+  const { run, sent, toolbox } = made;
+  const sources = [...news.sources, ...run.sources];
+  if ("failure" in run) return afterFailure(turn, memory, news, run, isFirst);
+
+  const outcome = outcomeOf(run, sent, toolbox?.tools ?? []);
+  const unsent = answerMessages(turn.engine.capabilities, run.text || unstreamedText(run, sent), sources);
+  if (unsent.length + outcome.calls.length + outcome.pauses.length === 0)
+    unsent.push(noticeWith("The agent finished without an answer.", [...news.endings, ...ownEndings(news, run)]));
+  if (sent.length < memory.messages.length) unsent.push(textMessage(SHRUNK));
+  return { ...afterRun(turn, memory, news, run), round: { ...memory.round, outcome, unsent } };
+}
+
+function afterFailure(turn: AgentTurn, memory: Memory, news: RoundNews, run: Failed, isFirst: boolean): Memory {
+  const own = ownEndings(news, run);
+  const said = run.cause === "resume_cancelled" ? run.failure : `${run.failure} ${referenceTo(turn)}`;
+  const answer = answerMessages(turn.engine.capabilities, closeMarkup(run.text), [...news.sources, ...run.sources]);
+  const unsent = [...answer, noticeWith(said, [...news.endings, ...own])];
+  // A refusal that is lost lets nothing run, so only an approval is worth sending again.
+  const mayResend = run.cause !== "resume_cancelled" && unconfirmed(news, run.results).length > 0;
+  const round = { ...memory.round, outcome: endedAs(mayResend ? "failed" : "stopped"), unsent };
+  if (mayResend) return { ...memory, isBlocked: true, round };
+
+  // What the model will not take would fail every later turn too.
+  const isRefused = run.cause === "content_filter" || run.cause === "context_length_exceeded";
+  const isBlocked = run.mayGoOn || news.resume !== undefined || isRefused;
+  const results = run.results.map(({ id, content }) => toolMessage(id, content));
+  const told = [run.text, ...own].filter(Boolean).join("\n\n");
+  const added: Message[] = [
+    ...results,
+    ...(told ? [{ id: randomUUID(), role: "assistant", content: told } as const] : []),
+  ];
+  const messages = isRefused
+    ? withoutNews(turn, memory.messages, news, run, isFirst)
+    : paired([...memory.messages, ...added.map(storable)]);
+  return { ...memory, isBlocked, messages, round };
+}
+
+/** The history without what this round added. A remote agent was not tried with less, so it gets less from now on. */
+function withoutNews({ engine }: AgentTurn, messages: Message[], news: RoundNews, run: Failed, isFirst: boolean) {
+  const isLong = run.cause === "context_length_exceeded" && engine.agentSettings?.kind === "remote";
+  const kept = (isLong && shrunk(messages)) || messages;
+  if (isFirst) return kept.slice(0, -1);
+  const isNew = (one: Message) => one.role === "tool" && news.results.some(({ id }) => id === one.toolCallId);
+  return kept.map((one) => (isNew(one) ? ({ ...one, content: LEFT_OUT } as Message) : one));
 }
 
 /**
  * Adds a round's news to the memory and takes the round over from any earlier attempt. `said` starts a new turn.
- * Returns undefined if the memory has been erased in the middle of the turn.
+ * Returns undefined if the memory has been reset or erased in the middle of the turn.
  */
-function beginRound({ engine }: AgentTurn, news: RoundNews, key: string, said?: Message) {
+function beginRound({ engine, runId }: AgentTurn, news: RoundNews, key: string, said?: Message) {
   return engine.transaction(async (tx) => {
     const known = await memories.lock(tx);
+    if (said && (await resetTurns.lock(tx))?.includes(runId)) return undefined;
     const isRepeat = known?.round.key === key;
     const round = { ...(isRepeat && known.round), key, attempt: randomUUID() };
     const before = said && !isRepeat ? withNewTurn(known, said) : known;

@@ -1,5 +1,6 @@
 // AG-UI messages: what a finished run leaves to be done, and how a history is kept fit to send again.
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import type { Interrupt, Message, ToolCall, ToolMessage } from "@ag-ui/core";
 import { clip } from "../platform.ts";
 import type { Finished } from "./client.ts";
@@ -8,8 +9,11 @@ import type { Audience, Tool } from "./tool.ts";
 
 export type Call = { id: string; name: string; arguments: string };
 
-/** An interrupt, and the call of the agent's own that it is about. `isLegacy` if it came as `on_interrupt`. */
-export type Pause = { interrupt: Interrupt; call?: Call; isLegacy?: boolean };
+/**
+ * An interrupt, and the call of the agent's own that it is about. `isLegacy` if it came as `on_interrupt`, and then
+ * `value` is that event's.
+ */
+export type Pause = { interrupt: Interrupt; call?: Call; isLegacy?: boolean; value?: unknown };
 
 /** An answer that today's rule does not accept, by its place. With no `audience` it cannot be asked for again. */
 export type Outdated = { index: number; audience: Audience | null };
@@ -43,7 +47,7 @@ export function outcomeOf(run: Finished, sent: Message[], tools: readonly Tool[]
   const pauses = run.pauses.map((pause) => ({ ...pause, call: open.get(pause.interrupt.toolCallId) }));
 
   const settled = new Set([
-    ...flat(sent).map(({ id }) => id),
+    ...replaysIn(run, sent),
     ...run.messages.flatMap((message) => (message.role === "tool" ? message.toolCallId : [])),
     ...pauses.map(({ call }) => call?.id),
   ]);
@@ -56,6 +60,30 @@ export function outcomeOf(run: Finished, sent: Message[], tools: readonly Tool[]
     .filter((call) => !settled.has(call.id) && isForUs(call) && settled.add(call.id))
     .map((call) => ({ ...call, arguments: call.arguments.slice(0, AGENT_LIMITS.arguments + 1) }));
   return { calls, pauses };
+}
+
+/**
+ * The ids of calls that were made before this run. The id alone does not tell, since some models number their calls
+ * from zero in every answer. In doubt a call is a replay, which does not run.
+ */
+function replaysIn(run: Finished, sent: Message[]): string[] {
+  const turnStart = sent.findLastIndex(({ role }) => role === "user");
+  const latest = (messages: Message[]) =>
+    new Map(
+      messages.flatMap((message, index) =>
+        callsOf(message).map(({ id, function: call }) => [id, { call, message: message.id, index }] as const),
+      ),
+    );
+  const now = latest(run.messages);
+  const isReplay = ([id, before]: [string, { call: ToolCall["function"]; message: string; index: number }]) => {
+    const after = now.get(id);
+    if (!after) return true;
+    const [one, other] = [before, after].map(({ call }) => [call.name, parseJson(call.arguments) ?? {}]);
+    const [isSameCall, isSameMessage] = [isDeepStrictEqual(one, other), before.message === after.message];
+    if (!run.started.has(id)) return isSameCall || isSameMessage;
+    return isSameCall && (isSameMessage || before.index > turnStart);
+  };
+  return [...latest(sent)].filter(isReplay).map(([id]) => id);
 }
 
 const callsOf = (message: Message): ToolCall[] => (message.role === "assistant" && message.toolCalls) || [];
@@ -116,6 +144,20 @@ export function withCallRenamed(messages: readonly Message[], id: string, newId:
   });
 }
 
+/** A snapshot brings back the earlier calls under the ids that the model gave them. Only the latest keeps its id. */
+export function withDistinctCalls(messages: Message[]): Message[] {
+  let done: Message[] = [];
+  const seen = new Set<string>();
+  for (const message of messages) {
+    for (const { id } of callsOf(message)) {
+      if (seen.has(id)) done = withCallRenamed(done, id, randomUUID()) ?? done;
+      seen.add(id);
+    }
+    done.push(message);
+  }
+  return done;
+}
+
 /** Without the bytes of files, and without arguments that a model's API would refuse to read back. */
 export function storable(message: Message): Message {
   if (message.role === "user" || message.role === "tool") return { ...message, content: shortened(textOf(message)) };
@@ -138,6 +180,21 @@ export function recentTurns(messages: Message[]): Message[] {
     if (messages[index]?.role === "user" || index === 0) start = index;
   }
   return messages.slice(start);
+}
+
+const SHORTEST_RESULT = 1000;
+
+/**
+ * For a model that cannot read it all: without the older half of the earlier turns, or failing that with the longest
+ * results halved. Undefined if neither is left to do.
+ */
+export function shrunk(messages: Message[]): Message[] | undefined {
+  const starts = messages.flatMap(({ role }, index) => (role === "user" ? index : []));
+  if (starts.length > 1) return messages.slice(starts[Math.floor(starts.length / 2)]);
+  const longest = Math.max(...messages.map((one) => (one.role === "tool" ? textOf(one).length : 0)));
+  if (longest <= SHORTEST_RESULT) return undefined;
+  const most = Math.floor(longest / 2);
+  return messages.map((one) => (one.role === "tool" ? { ...one, content: shortened(textOf(one), most) } : one));
 }
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>

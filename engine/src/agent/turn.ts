@@ -1,13 +1,14 @@
 // The agent's flows. A turn is made of rounds (round.ts), between which calls run and interrupts are answered.
-import { internalsOf, textMessage } from "../bot/internals.ts";
+import { internalsOf } from "../bot/internals.ts";
 import type { FlowContext } from "../flows/define.ts";
 import { attempt, carryOut, planCalls, reportOn } from "./calls.tsx";
-import { AGENT_LIMITS, type AgentTurn, REPEATABLE, type TurnInput } from "./context.ts";
+import { AGENT_LIMITS, type AgentTurn, memories, REPEATABLE, resetTurns, type TurnInput } from "./context.ts";
 import { discardFiles } from "./files.ts";
 import type { AgentOptions } from "./index.ts";
 import { answerAgain, answerInterrupts, wantsAnotherTry } from "./interrupts.tsx";
+import { forgotten, updateNotices } from "./queue.tsx";
 import { Reply } from "./reply.ts";
-import { memories, type RoundNews, runRound } from "./round.ts";
+import { endForgotten, noticeWith, type RoundNews, runRound } from "./round.ts";
 import type { Outcome } from "./transcript.ts";
 
 /** The flow behind one message: run the agent, do what it asks for, and run it again until it asks for nothing. */
@@ -26,7 +27,7 @@ export async function takeTurn(flow: FlowContext<TurnInput>, options: AgentOptio
 }
 
 async function converse(turn: AgentTurn): Promise<void> {
-  let news: RoundNews | undefined = { results: [], speakers: [turn.requester], sources: [] };
+  let news: RoundNews | undefined = { results: [], speakers: [turn.requester], sources: [], endings: [] };
   for (let round = 0, unattended = 1; news; round++, unattended++) {
     const sent: RoundNews = news;
     const run = ({ idempotencyKey }: { idempotencyKey: string }) => runRound(turn, sent, idempotencyKey, round === 0);
@@ -44,7 +45,7 @@ async function converse(turn: AgentTurn): Promise<void> {
       return;
     } else if (unattended >= AGENT_LIMITS.rounds) {
       const notice = `I stopped the agent after ${unattended} steps with no end in sight. Say how it should go on.`;
-      await turn.step("give up", () => turn.reply.finish([textMessage(notice)]), REPEATABLE);
+      await turn.step("give up", () => turn.reply.finish([noticeWith(notice, sent.endings)]), REPEATABLE);
       return;
     } else {
       news = await act(turn, round, outcome, sent);
@@ -53,7 +54,7 @@ async function converse(turn: AgentTurn): Promise<void> {
   }
 }
 
-/** Returns what the next run is to be told, or undefined if the user has pressed Stop. */
+/** Returns what the next run is to be told, or undefined if the user has pressed Stop or reset the agent. */
 async function act(turn: AgentTurn, round: number, outcome: Outcome, earlier: RoundNews) {
   const plans = await planCalls(turn, round, outcome.calls);
   const tried = await Promise.all(plans.filter((plan) => !plan.audience).map((plan) => attempt(turn, plan)));
@@ -62,20 +63,30 @@ async function act(turn: AgentTurn, round: number, outcome: Outcome, earlier: Ro
   const gated = [...plans.filter((plan) => plan.audience), ...replanned];
 
   const requests = gated.length + outcome.pauses.length;
-  if (requests === 0) return reportOn(results, earlier.sources);
-  const { isStopped } = await turn.step(`pause ${round}`, () => turn.reply.pause(), REPEATABLE);
+  if (requests === 0) return reportOn(results, earlier);
+  const pause = async () => {
+    if (!(await turn.engine.transaction((tx) => resetTurns.lock(tx)))?.includes(turn.runId)) return turn.reply.pause();
+    await endForgotten(turn, reportOn(results, earlier), "unsent");
+    return { isStopped: true };
+  };
+  const { isStopped } = await turn.step(`pause ${round}`, pause, REPEATABLE);
   if (isStopped) return undefined;
   const [decided, answered] = await Promise.all([
     // Another request may still be open while an approved tool runs, and then nothing may look busy.
     Promise.all(gated.map((plan) => carryOut(turn, plan, { isQuiet: requests > 1 }))),
     answerInterrupts(turn, round, outcome.pauses),
   ]);
-  const report = reportOn([...results, ...decided], earlier.sources);
+  const report = reportOn([...results, ...decided], earlier);
   return { ...report, resume: answered?.resume, speakers: [...report.speakers, ...(answered?.speakers ?? [])] };
 }
 
+/** A reset that had to wait for someone else's request. */
 export async function forgetConversation({ thread, step, requester }: FlowContext<undefined>): Promise<void> {
-  await step("forget", () => internalsOf(thread).transaction((tx) => memories.write(tx, undefined)), REPEATABLE);
-  const askedBy = thread.conversation.type === "personal" ? "" : `, as ${requester?.name || "someone"} asked`;
-  await thread.post(`The agent has forgotten this conversation${askedBy}.`);
+  const engine = internalsOf(thread);
+  const forget = async () => {
+    await updateNotices(engine);
+    await engine.transaction((tx) => memories.write(tx, undefined));
+  };
+  await step("forget", forget, REPEATABLE);
+  await thread.post(forgotten(thread.conversation, requester));
 }

@@ -10,7 +10,7 @@ import { conversationHolder } from "../kernel/state.ts";
 import type { FileContent, Transport } from "../kernel/transport.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { renderFor } from "../messaging/compose.ts";
-import { queueNotice, queuePost } from "../messaging/outbox.ts";
+import { queueEditOfOwn, queuePost } from "../messaging/outbox.ts";
 import type { Thread } from "../messaging/thread.ts";
 import type { Conversation, Person, PersonRef } from "../people/person.ts";
 import { type AgentSettings, agentSettingsOf } from "../settings/agent.ts";
@@ -68,6 +68,8 @@ export function internalsOf({ scope, conversation }: Thread): Internals {
   };
 }
 
+type QueuedRun = { id: string; flow: string; requester: PersonRef | undefined };
+
 type OpenRequest = {
   id: string;
   requester: PersonRef | undefined;
@@ -100,16 +102,20 @@ export class ConversationTransaction {
     return queuePost(this.kernel, this.tx, this.conversation, message);
   }
 
-  notify(text: string): Promise<void> {
-    return queueNotice(this.kernel, this.tx, this.conversation, text);
+  /** A second post under one id does nothing. */
+  post(content: Content, id = newId(this.kernel.now())): Promise<void> {
+    return queuePost(this.kernel, this.tx, this.conversation, this.#render(id, content));
   }
 
-  /** A second post under one id does nothing. */
-  postOnce(id: string, content: Content): Promise<void> {
-    const { kernel, tx, conversation: to } = this;
+  /** Null deletes the message. */
+  edit(id: string, content: Content | null): Promise<void> {
+    return queueEditOfOwn(this.kernel, this.tx, content === null ? { id, body: null } : this.#render(id, content));
+  }
+
+  #render(id: string, content: Content) {
     const { card, ...bound } = bindControls(toTree(content), id);
     const controls = bound.buttons.length > 0 ? bound : undefined;
-    return queuePost(kernel, tx, to, { id, body: renderFor(kernel, to, card), controls });
+    return { id, body: renderFor(this.kernel, this.conversation, card), controls };
   }
 
   /** Whether the outbox is about to send something here. A message that waits for a retry does not count. */
@@ -136,8 +142,8 @@ export class ConversationTransaction {
     await pending.remove(this.tx, { id });
   }
 
-  /** The ids of the runs that wait in a queue, oldest first, and the open requests of the run ahead of them. */
-  async lockQueue(queue: string): Promise<{ queued: string[]; requests: OpenRequest[] }> {
+  /** The run whose turn it is in a queue, its open requests, and the runs that wait behind it, oldest first. */
+  async lockQueue(queue: string): Promise<{ current?: { id: string }; requests: OpenRequest[]; queued: QueuedRun[] }> {
     const { kernel, tx } = this;
     await tx.lock(`queue:${queue}`);
     const all = await runs.inQueue(tx, { queue });
@@ -153,8 +159,10 @@ export class ConversationTransaction {
         cancel: (by, reason) => cancelRequest(kernel, tx, id, { by, reason }),
       });
     }
-    const queued = all.filter((run) => run !== current).map(({ id }) => id);
-    return { queued: queued.sort(), requests: open };
+    const queued = all
+      .filter((run) => run !== current)
+      .map(({ id, flow, launch }) => ({ id, flow, requester: launch.requester }));
+    return { current, requests: open, queued: queued.sort((one, other) => (one.id < other.id ? -1 : 1)) };
   }
 
   async start(run: { id: string; flow: string; queue: string; input: Json | undefined; by: Person }): Promise<void> {

@@ -61,6 +61,7 @@ export const variables = z.object({
     .string()
     .regex(/^[!-~]+$/, "give the key alone, with no spaces.")
     .optional(),
+  AGENT_MODEL_AUTH: oneOf("key", "entra").optional(),
   AGENT_TIMEOUT_SECONDS: whole(1, 300).default(120),
 });
 

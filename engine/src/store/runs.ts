@@ -110,7 +110,7 @@ export const queueHead = queryOne((db, arg: Arg<{ queue: string }>) =>
 );
 
 export const inQueue = query((db, arg: Arg<{ queue: string }>) =>
-  db.selectFrom("runs").select(["id", "status"]).where("queue", "=", arg("queue")).where("finished_at", "is", null),
+  db.selectFrom("runs").select(["id", "status", "flow", "launch"]).where("queue", "=", arg("queue")).where("finished_at", "is", null),
 );
 
 export const unclaimed = query((db, arg: Arg<{ limit: number }>) =>

@@ -33,22 +33,27 @@ const agent = addAgent(bot, {
 
 bot.onWelcome(({ thread }) => thread.post(help));
 
-bot.onCommand("ping", ({ thread }) => thread.post("pong"));
+// With more words after them, these are for the agent: "reset my password", "expense policy: what is the limit?"
+bot.onCommand("ping", (turn) => (turn.argument ? agent.answer(turn) : turn.thread.post("pong")), { mentions: "anywhere" });
 
-// "Help me plan a release" and "reset my password" are for the agent.
 bot.onCommand("help", (turn) => (turn.argument ? agent.answer(turn) : turn.thread.post(help)), { mentions: "anywhere" });
 
 bot.onCommand("reset", (turn) => (turn.argument ? agent.answer(turn) : agent.reset(turn)), { mentions: "anywhere" });
 
 // `mentions` has the people at the end of the message. If one of them could not answer, the sender is told instead.
-bot.onCommand("approve", ({ thread, argument, mentions }) =>
-  argument
-    ? thread.start(approval, { what: argument, approvers: mentions })
-    : thread.post("Say what needs approving, as in: approve deploy 7"),
-);
+bot.onCommand("expense", (turn) => {
+  if (turn.argument) return agent.answer(turn);
+  const [manager, another] = turn.mentions;
+  return another ? turn.thread.post("Mention one manager to sign it off.") : turn.thread.start(expense, { manager });
+});
 
-bot.onCommand("expense", ({ thread, mentions: [manager, another] }) =>
-  another ? thread.post("Mention one manager to sign it off.") : thread.start(expense, { manager }),
+// "Approve it" is meant for a card that is open, and names nothing to ask about.
+const NAMES_NOTHING = /^([\s,.!]*\b(it|this|that|them|these|those|all|both|the|one|request|please|now)\b)*[\s,.!]*$/i;
+
+bot.onCommand("approve", ({ thread, argument, mentions }) =>
+  NAMES_NOTHING.test(argument)
+    ? thread.post("To answer a request, use its card. To make one, say what needs approving, as in: approve deploy 7")
+    : thread.start(approval, { what: argument, approvers: mentions }),
 );
 
 bot.onMessage(agent.answer);

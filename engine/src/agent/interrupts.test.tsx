@@ -1,7 +1,9 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { type AgentOptions, Button, Input, Text } from "#kit";
 import { toolCall } from "#kit/testing";
 import { ana, ben, gate } from "../../../test/support/teams.tsx";
 import type { AgentRun } from "../testing/agent.ts";
+import type { Wire } from "../testing/connector.ts";
 import { interrupting, setUp } from "./test-support.ts";
 
 const confirm = (id, more = {}) => ({ id, reason: "confirmation", message: `Go on with ${id}?`, ...more });
@@ -146,4 +148,101 @@ test("a list starts with its default, and options that are not text can be told 
 
   await chat.lastCard.click("Submit");
   expect(agent.runs[1].resume).toEqual([resolved("f", ["b"])]);
+});
+
+const down = { type: "RUN_ERROR", message: "down" };
+const wipe = () => [toolCall("wipe", { disk: "sda" }, "c1"), interrupting(confirm("a", { toolCallId: "c1" }))];
+
+test("when the agent fails after its own approved tool, the result is told, and nothing is sent again", async () => {
+  const result = { type: "TOOL_CALL_RESULT", messageId: "r", toolCallId: "c1", content: "Wiped sda." };
+  const { chat, agent } = await interrupted(wipe(), [[result, down], "Yes."], { allowFailures: true });
+  await chat.lastCard.click("Approve");
+  expect([chat.lastMessage.text, chat.lastMessage.buttons]).toEqual([
+    expect.stringMatching(/^wipe ran, and returned: Wiped sda\./),
+    [],
+  ]);
+
+  await chat.say("did it work?");
+  expect(agent.toolResults).toEqual(["Wiped sda."]);
+});
+
+test("a refusal that the agent fails on is not worth a question", async () => {
+  const { chat } = await interrupted(wipe(), [down, "Hi."], { allowFailures: true });
+  await chat.lastCard.click("Reject");
+  await chat.say("hello");
+
+  expect(chat.texts.slice(1)).toEqual([expect.stringContaining("could not finish"), "Hi."]);
+});
+
+describe("onInterrupt", () => {
+  const onInterrupt: AgentOptions["onInterrupt"] = ({ call, value, requester }) =>
+    call?.name === "wipe" || value
+      ? {
+          card: [
+            <Text>{`${requester.name} wants ${JSON.stringify(call?.args ?? value)}`}</Text>,
+            <Input name="when" label="When" />,
+            <Button value="soft">Softly</Button>,
+            <Button value="never" rejects>
+              Never
+            </Button>,
+          ],
+          resume: ({ value, fields, by }) => ({ how: value, when: fields.when, by: by.name }),
+          refusal: { how: "never" },
+          problemWith: (value) => (JSON.stringify(value).includes("yesterday") ? "That is past." : undefined),
+        }
+      : undefined;
+
+  test("draws the card and chooses the value, across a crash, and leaves other interrupts alone", async () => {
+    const [call, { outcome }] = wipe() as Wire[];
+    const first = [call, interrupting(...outcome.interrupts, confirm("b"))];
+    const { chat, agent, teams } = await interrupted(first, ["Done."], { onInterrupt });
+    const [own, usual] = chat.messages;
+    expect([own.text, own.buttons]).toEqual([expect.stringContaining('Ana wants {"disk":"sda"}'), ["Softly", "Never"]]);
+    await usual.click("Approve");
+    await teams.crash();
+    await own.click("Softly", { fields: { when: "yesterday" } });
+    expect(chat.lastCard.text).toContain("That is past.");
+    await chat.lastCard.click("Softly", { fields: { when: "now" } });
+
+    expect(agent.runs[1].resume).toEqual([
+      resolved("a", { how: "soft", when: "now", by: "Ana" }),
+      resolved("b", { approved: true }),
+    ]);
+  });
+
+  test("gets a graph's value, and its refusal goes back when nobody answers", async () => {
+    const { chat, agent, teams } = await interrupted(legacy('["x"]'), ["Done."], { onInterrupt });
+    expect(chat.lastCard.text).toContain('Ana wants ["x"]');
+    await teams.advance("2d");
+
+    expect(agent.runs[1].forwardedProps).toEqual({ command: { resume: { how: "never" } } });
+  });
+
+  test.each([
+    ["Softly", 1],
+    ["Never", 2],
+  ])("under a rule that has changed, %s leaves the agent with %i runs", async (button, runs) => {
+    let approver = ana;
+    const whoAnswers = () => ({ approvers: [approver] });
+    const { chat, agent } = await interrupted(wipe(), ["Done."], { onInterrupt, whoAnswers });
+    approver = ben;
+    await chat.lastCard.click(button);
+
+    expect(agent.runs).toHaveLength(runs);
+  });
+
+  const card = <Button value="yes">Yes</Button>;
+  test.each([
+    ["throws", () => JSON.parse("{")],
+    ["is async", async () => ({ card, resume: () => true })],
+    ["has no button", () => ({ card: <Text>Well?</Text>, resume: () => true })],
+    ["throws on the answer", () => ({ card, resume: () => JSON.parse("{") })],
+    ["is async on the answer", () => ({ card, resume: async () => true })],
+  ])("a hook that %s approves nothing, and the chat is told", async (_, onInterrupt) => {
+    const { chat, agent } = await interrupted(wipe(), ["Done."], { onInterrupt, allowFailures: true });
+    if (chat.messages[0].buttons.length > 0) await chat.lastCard.click("Yes");
+
+    expect(agent.runs[1].resume).toEqual([resolved("a", false)]);
+    expect(chat.texts).toContainEqual(expect.stringMatching(/^I could not.*Reference/));
+  });
 });
