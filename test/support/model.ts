@@ -3,7 +3,12 @@ import { json } from "node:stream/consumers";
 import { listenOnLoopback } from "#engine/testing/loopback.ts";
 
 /** Text, a tool call, a raw chunk, a function to await, or the reason that the completion ends with (null for none). */
-type Act = string | { call: string; with: object; id?: string } | { chunk: object } | { finish: string | null } | (() => unknown);
+type Act =
+  | string
+  | { call: string; with: object; id?: string }
+  | { chunk: object }
+  | { finish: string | null }
+  | (() => unknown);
 
 /** An HTTP error in place of a completion. */
 type Refusal = { status: number; error: object };

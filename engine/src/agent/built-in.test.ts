@@ -195,7 +195,8 @@ test.each([
 const contentsOf = ({ messages }) => messages.slice(1).map(({ content }) => content);
 
 test("what the content filter stops, a message or a result, does not stop the next message", async () => {
-  const filter = (request) => (/rude|Payment/.test(contentsOf(request).join()) ? refusal(400, "content_filter") : ["OK."]);
+  const filter = (request) =>
+    /rude|Payment/.test(contentsOf(request).join()) ? refusal(400, "content_filter") : ["OK."];
   const { chat } = await withModel([filter, filter, [call], filter, filter], true);
   for (const text of ["rude", "hello", "pay", "well?"]) await chat.say(text);
 
@@ -213,11 +214,13 @@ describe("a model that reads only so much", () => {
     await chat.say("e");
 
     expect(chat.texts).toEqual(["OK.", "OK.", "OK.", "OK.", expect.stringContaining("forgotten its earlier"), "OK."]);
-    expect(model.requests.slice(3).map((one) => contentsOf(one).map(([first]) => first).join(""))).toEqual([
-      "aObOcOd",
-      "cOd",
-      "cOdOe",
-    ]);
+    expect(
+      model.requests.slice(3).map((one) =>
+        contentsOf(one)
+          .map(([first]) => first)
+          .join(""),
+      ),
+    ).toEqual(["aObOcOd", "cOd", "cOdOe"]);
   });
 
   test("gets a long result shortened, and the tool runs once", async () => {

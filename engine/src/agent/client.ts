@@ -70,8 +70,8 @@ export async function runAgent(turn: AgentTurn, memory: Memory, options: RunOpti
 
   const cause = listener.ending instanceof Error ? causeOf(listener.ending.message) : undefined;
   const wasStopped = reply.preview.stopped.aborted || options.signal.aborted || cause === "resume_cancelled";
-  if (!wasStopped)
-    engine.log[cause === "context_length_exceeded" ? "warn" : "error"]({ err: end.err, run: runId }, "agent failed");
+  if (cause === "context_length_exceeded") engine.log.warn({ err: end.err, run: runId }, "too long for the model");
+  else if (!wasStopped) engine.log.error({ err: end.err, run: runId }, "agent failed");
   const plainly = listener.hasBegun ? "The agent could not finish its answer." : unreached(end.err);
   const mayGoOn = !listener.ending && (listener.hasBegun || end.reason !== undefined);
   return { text, sources, results, cause, failure: end.reason ?? (cause ? noticeOf(cause) : plainly), mayGoOn };

@@ -92,7 +92,9 @@ test("a reset waits for someone else's question, and cancels the sender's own", 
 });
 
 test("behind a hung agent, a message is acknowledged, and a reset ends the turn and the sender's own messages", async () => {
-  const { teams, agent, untilSent } = await setUp([["Well", never], "Hi, Ben."], { env: { AGENT_TIMEOUT_SECONDS: "300" } });
+  const { teams, agent, untilSent } = await setUp([["Well", never], "Hi, Ben."], {
+    env: { AGENT_TIMEOUT_SECONDS: "300" },
+  });
   const chat = teams.groupChat(ana, ben);
   const kept = () => chat.texts.filter((text) => text.includes("kept your message"));
   await begin(chat, "think");
@@ -109,7 +111,10 @@ test("behind a hung agent, a message is acknowledged, and a reset ends the turn 
     expect.stringContaining("stopped here"),
     "Hi, Ben.",
   ]);
-  expect(agent.runs.map(({ messages }) => messages.map(({ content }) => content))).toEqual([["Ana: think"], ["Ben: hi"]]);
+  expect(agent.runs.map(({ messages }) => messages.map(({ content }) => content))).toEqual([
+    ["Ana: think"],
+    ["Ben: hi"],
+  ]);
 });
 
 test("a reset lets an approved tool run to its end, and says how it ended", async () => {
@@ -125,7 +130,10 @@ test("a reset lets an approved tool run to its end, and says how it ended", asyn
   open();
   await teams.settle();
 
-  expect([agent.runs.length, chat.lastMessage.text]).toEqual([1, expect.stringMatching(/pay .*Dee.* ran, and returned: Paid in full/)]);
+  expect([agent.runs.length, chat.lastMessage.text]).toEqual([
+    1,
+    expect.stringMatching(/pay .*Dee.* ran, and returned: Paid in full/),
+  ]);
 });
 
 test("a turn that was reset asks nobody anything more", async () => {

@@ -179,7 +179,10 @@ test("Microsoft Agent Framework's error for a cancelled approval ends the turn, 
   const [call, { outcome }] = ownCall(drop.args, {}) as Wire[];
   const expiresAt = new Date(Date.now() + 3_600_000).toISOString();
   const error = { type: "RUN_ERROR", code: "APPROVAL_RESUME_CANCELLED", message: "It was cancelled." };
-  const { chat, teams, agent } = await asked([call, interrupting({ ...outcome.interrupts[0], expiresAt })], {}, [error, "Hi."]);
+  const { chat, teams, agent } = await asked([call, interrupting({ ...outcome.interrupts[0], expiresAt })], {}, [
+    error,
+    "Hi.",
+  ]);
   await teams.advance("2h");
   await chat.say("hello");
 

@@ -46,7 +46,10 @@ test("a tool needs approval whatever its server claims, and runs once after a cr
   const { chat, teams, agent, ran, tokens } = await withServer([toolCall("tickets_close", { id: 7 }), "Closed."]);
   await chat.say("close 7");
   expect(agent.runs[0].tools[1]).toMatchObject({ name: "tickets_close", parameters: { required: ["id"] } });
-  expect([ran, chat.lastCard.text]).toEqual([[], expect.stringMatching(/^Allow tickets_close\?\nDoes close\.\nid\n7\nThe/)]);
+  expect([ran, chat.lastCard.text]).toEqual([
+    [],
+    expect.stringMatching(/^Allow tickets_close\?\nDoes close\.\nid\n7\nThe/),
+  ]);
   await teams.crash();
   await chat.lastCard.click("Approve");
 
@@ -95,7 +98,10 @@ test("a rule for a tool that the server lacks withholds them all, and the agent 
   await chat.say("close 7");
 
   expect([offered(), ran, chat.texts]).toEqual([["pay"], [], ["Sorry."]]);
-  expect(agent.runs[0].context.at(-1)).toEqual({ description: expect.stringContaining("out of order"), value: "tickets" });
+  expect(agent.runs[0].context.at(-1)).toEqual({
+    description: expect.stringContaining("out of order"),
+    value: "tickets",
+  });
   expect(teams.logs.find(({ msg }) => msg === "MCP server failed")?.err.message).toMatch(/no tool "clsoe".*close/);
 });
 

@@ -132,7 +132,11 @@ async function runToFit(turn: AgentTurn, memory: Memory, { resume: answers }: Ro
 }
 
 /** The memory was reset or erased during this turn. What is on show is closed, and no call's fate goes untold. */
-export async function endForgotten({ engine, reply }: AgentTurn, news: RoundNews, run: Run | "unsent"): Promise<Outcome> {
+export async function endForgotten(
+  { engine, reply }: AgentTurn,
+  news: RoundNews,
+  run: Run | "unsent",
+): Promise<Outcome> {
   const endings = [...news.endings, ...ownEndings(news, run)];
   const shown = run === "unsent" ? [] : answerMessages(engine.capabilities, closeMarkup(run.text), []).slice(0, 1);
   const notice = noticeWith("The agent has forgotten this conversation, so it stopped here.", endings);
