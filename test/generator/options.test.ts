@@ -79,7 +79,9 @@ test.for([true, false])("--sdk agents changes one file of the adapter and the de
     "src/kit/adapter/bot-sdk.ts",
   ]);
   expect(usual.get("package-lock.json")).toMatch(/botbuilder|botframework/);
-  expect(agents.get("package-lock.json")).not.toMatch(/botbuilder|botframework|"deprecated"/);
+  expect(agents.get("package-lock.json")).not.toMatch(
+    /botbuilder|botframework|node_modules\/adaptive-expressions|"deprecated"/,
+  );
 });
 
 test("--sdk names the SDKs that there are", () => {

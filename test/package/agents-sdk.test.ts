@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import {
   bin,
@@ -30,6 +32,18 @@ test("its lock file is one that npm finds whole, and has no reason to change", (
   mustRun(project, [...npmInstall, "--package-lock-only"]);
 
   expect(versions()).toEqual(before);
+});
+
+test("nothing that it installs comes from botbuilder's archived repository", () => {
+  const archivedIn = (folder: string) =>
+    Object.keys(readJson(folder, "package-lock.json").packages)
+      .filter((path) => existsSync(join(folder, path, "package.json")))
+      .filter((path) =>
+        /botbuilder-js/i.test(JSON.stringify(readJson(folder, `./${path}/package.json`).repository ?? "")),
+      );
+
+  expect(archivedIn(join(repository, "templates/bot"))).toContain("node_modules/botbuilder");
+  expect(archivedIn(project)).toEqual([]);
 });
 
 test("it has the release of the SDK that the authentication tests run against", () => {

@@ -13,6 +13,9 @@ export function checkSdk(name: unknown): Sdk {
   throw new Error(`--sdk takes ${SDKS.join(" or ")}, not "${name}".`);
 }
 
+/** What comes from the archived botbuilder-js repository, and the templating library that needs it. */
+const ARCHIVED = ["botbuilder", "botframework-connector", "adaptive-expressions", "adaptivecards-templating"];
+
 const readVariant = (file: string) => readText(packagePath(`templates/agents-sdk/${file}`)).text;
 
 const sorted = <Entries extends object>(entries: Entries) =>
@@ -24,7 +27,11 @@ const sorted = <Entries extends object>(entries: Entries) =>
  */
 export function useAgentsSdk(files: Files): void {
   editText(files, "src/kit/adapter/bot-sdk.ts", () => readVariant("bot-sdk.ts"));
-  removeDependencies(files, ["botbuilder", "botframework-connector"]);
+  // Taken out by name, because the engine lists the last two as optional peers.
+  editJson<Lock>(files, "package-lock.json", ({ packages }) => {
+    for (const name of ARCHIVED) delete packages[`node_modules/${name}`];
+  });
+  removeDependencies(files, ARCHIVED);
 
   const { "": sdk, ...packages }: Lock["packages"] = JSON.parse(readVariant("packages.json"));
   const depend = (manifest: typeof sdk) => {
