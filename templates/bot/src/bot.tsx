@@ -34,9 +34,13 @@ const agent = addAgent(bot, {
 bot.onWelcome(({ thread }) => thread.post(help));
 
 // With more words after them, these are for the agent: "reset my password", "expense policy: what is the limit?"
-bot.onCommand("ping", (turn) => (turn.argument ? agent.answer(turn) : turn.thread.post("pong")), { mentions: "anywhere" });
+bot.onCommand("ping", (turn) => (turn.argument ? agent.answer(turn) : turn.thread.post("pong")), {
+  mentions: "anywhere",
+});
 
-bot.onCommand("help", (turn) => (turn.argument ? agent.answer(turn) : turn.thread.post(help)), { mentions: "anywhere" });
+bot.onCommand("help", (turn) => (turn.argument ? agent.answer(turn) : turn.thread.post(help)), {
+  mentions: "anywhere",
+});
 
 bot.onCommand("reset", (turn) => (turn.argument ? agent.answer(turn) : agent.reset(turn)), { mentions: "anywhere" });
 

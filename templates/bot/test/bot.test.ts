@@ -19,15 +19,18 @@ test("with no agent, anything else gets help that says how to add one", async ()
   expect(chat.lastMessage.text).toContain("AGENT_URL");
 });
 
-test.each(["approve it", "Approve this one, please!", "approve"])("“%s” under a request points to its card", async (text) => {
-  const chat = (await startTeams(bot)).personalChat(user("Ana"));
-  await chat.say("approve the IT budget");
+test.each(["approve it", "Approve this one, please!", "approve"])(
+  "“%s” under a request points to its card",
+  async (text) => {
+    const chat = (await startTeams(bot)).personalChat(user("Ana"));
+    await chat.say("approve the IT budget");
 
-  await chat.say(text);
+    await chat.say(text);
 
-  expect(chat.messages.map(({ buttons }) => buttons.length > 0)).toEqual([true, false]);
-  expect(chat.lastMessage.text).toContain("use its card");
-});
+    expect(chat.messages.map(({ buttons }) => buttons.length > 0)).toEqual([true, false]);
+    expect(chat.lastMessage.text).toContain("use its card");
+  },
+);
 
 test.each(["expense policy: what is the limit?", "ping the database"])("“%s” goes to the agent", async (text) => {
   const agent = await startAgent("An answer.");

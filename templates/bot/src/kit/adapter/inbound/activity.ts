@@ -30,7 +30,15 @@ export const inboundActivity = z
       isGroup: optional(z.boolean()),
       tenantId: optional(id),
     }),
-    channelData: z.object({ tenant: container, team: container, channel: optional(z.object({ type: name })).catch(undefined), eventType: name.catch(undefined) }).optional().catch(undefined),
+    channelData: z
+      .object({
+        tenant: container,
+        team: container,
+        channel: optional(z.object({ type: name })).catch(undefined),
+        eventType: name.catch(undefined),
+      })
+      .optional()
+      .catch(undefined),
     replyToId: optional(id),
     deliveryMode: name,
     text: optional(z.string()),

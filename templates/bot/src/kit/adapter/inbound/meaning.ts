@@ -18,7 +18,11 @@ export type Meaning = { [Kind in keyof Events]: { kind: Kind; detail: Events[Kin
 const SHARES_ID = new Set(["edit", "delete", "reaction"]);
 
 /** What an activity means to the runtime: nothing for a type that it does not know, and sometimes two things. */
-export async function incomingOf(activity: InboundActivity, raw: Activity, conversation: Conversation): Promise<Incoming[]> {
+export async function incomingOf(
+  activity: InboundActivity,
+  raw: Activity,
+  conversation: Conversation,
+): Promise<Incoming[]> {
   const from = personOn(conversation.channel, activity.from ?? { id: "unknown" });
   return (await meaningOf(activity, conversation)).map((meaning) => {
     const identity = SHARES_ID.has(meaning.kind) ? raw : (activity.id ?? randomUUID());
@@ -64,7 +68,8 @@ async function meaningOf(activity: InboundActivity, conversation: Conversation):
 
 const installOf = ({ channelData }: InboundActivity): Events["install"] => ({
   isChannelOnly:
-    /^channelMember/i.test(channelData?.eventType ?? "") || /^(shared|private)$/i.test(channelData?.channel?.type ?? ""),
+    /^channelMember/i.test(channelData?.eventType ?? "") ||
+    /^(shared|private)$/i.test(channelData?.channel?.type ?? ""),
 });
 
 function meaningOfMembers(activity: InboundActivity, { type, channel }: Conversation): Meaning[] {
@@ -73,7 +78,8 @@ function meaningOfMembers(activity: InboundActivity, { type, channel }: Conversa
   const people = (accounts: Account[]) => accounts.filter((one) => !isBot(one)).map((one) => personOn(channel, one));
   const [added, removed] = [people(membersAdded), people(membersRemoved)];
   const meanings: Meaning[] = [];
-  if (membersAdded.some((one) => isBot(one) || type === "personal")) meanings.push({ kind: "install", detail: installOf(activity) });
+  if (membersAdded.some((one) => isBot(one) || type === "personal"))
+    meanings.push({ kind: "install", detail: installOf(activity) });
   if (membersRemoved.some(isBot)) meanings.push({ kind: "uninstall", detail: installOf(activity) });
   if (type !== "personal" && added.length + removed.length > 0)
     meanings.push({ kind: "members", detail: { added, removed } });

@@ -157,7 +157,10 @@ function addressed(activityJson: string, to: Conversation, conversationId: strin
 }
 
 /** `agent.request` would be shorter, but the stream that it makes of each answer nearly doubles the CPU of a call. */
-function send({ origin, pathname, search }: URL, request: Pick<Dispatcher.DispatchOptions, "method" | "headers" | "body">) {
+function send(
+  { origin, pathname, search }: URL,
+  request: Pick<Dispatcher.DispatchOptions, "method" | "headers" | "body">,
+) {
   return new Promise<{ status: number; retryAfter?: string; text: string }>((resolve, reject) => {
     const chunks: Buffer[] = [];
     let status = 0;
