@@ -1,7 +1,7 @@
 // What all parts of the agent share: the turn, the limits and the stored names.
 import * as z from "zod";
+import type { FlowContext } from "../bot/flow.ts";
 import type { ConversationTransaction, Internals } from "../bot/internals.ts";
-import type { FlowContext } from "../flows/define.ts";
 import type { Conversation, PersonRef } from "../people/person.ts";
 import type { AgentOptions } from "./index.ts";
 import type { Reply } from "./reply.ts";

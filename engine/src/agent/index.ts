@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Bot, ReceivedMessage } from "../bot/bot.ts";
+import { defineFlow } from "../bot/flow.ts";
 import { internalsOf } from "../bot/internals.ts";
 import type { Content } from "../cards/tree.ts";
-import { defineFlow } from "../flows/define.ts";
 import { defineAction, type Handler } from "../messaging/handlers.ts";
 import { CANCEL_ACTION, RESET_FLOW, TURN_FLOW, turnInput } from "./context.ts";
 import type { AgentInterrupt, OnInterrupt } from "./frameworks.tsx";

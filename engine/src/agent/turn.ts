@@ -1,6 +1,7 @@
 // The agent's flows. A turn is made of rounds (round.ts), between which calls run and interrupts are answered.
+
+import type { FlowContext } from "../bot/flow.ts";
 import { internalsOf } from "../bot/internals.ts";
-import type { FlowContext } from "../flows/define.ts";
 import { attempt, carryOut, planCalls, reportOn } from "./calls.tsx";
 import { AGENT_LIMITS, type AgentTurn, memories, REPEATABLE, resetTurns, type TurnInput } from "./context.ts";
 import { discardFiles } from "./files.ts";

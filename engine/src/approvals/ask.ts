@@ -8,14 +8,15 @@ import type { Conversation } from "../people/person.ts";
 import type { RequestSpec } from "../store/documents.ts";
 import * as requests from "../store/requests.ts";
 import type { ClaimedRun, RequestRow } from "../store/tables.ts";
+import { storedWhole } from "../support/json.ts";
 import { millisecondsOf } from "../support/time.ts";
 import { codeOf } from "./by-text.ts";
 import { cardOf } from "./card.tsx";
 import { nextDeadline, subjectOf } from "./endings.ts";
 import { relist } from "./listings.ts";
-import { type ChoiceOptions, includesValue, valuesOf } from "./question.ts";
 import { ruleFor } from "./rule.ts";
 import { askedDetailOf } from "./shown.ts";
+import { type ChoiceOptions, includesValue, valuesOf } from "./terms.ts";
 
 const SHORTEST_REMINDER_MS = 60_000;
 
@@ -44,20 +45,22 @@ export function specFor(
   const caller = run.launch.caller && { name: run.launch.caller.name, label: run.launch.caller.label };
   const origin = conversation.id === where.id ? undefined : conversation;
   const rule = ruleFor(options, requester, buttons);
-  return { flow: run.flow, name, card, buttons, fields, rule, requester, caller, where, origin, remindEveryMs };
+  const about = options.about === undefined ? undefined : storedWhole(options.about, `The \`about\` of "${name}"`);
+  return { flow: run.flow, name, about, card, buttons, fields, rule, requester, caller, where, origin, remindEveryMs };
 }
 
 /** The request, its audit entry and its card are committed together. */
 export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec, options: ChoiceOptions): Effect {
   const now = kernel.now();
   const expires_at = now + millisecondsOf(options.expiresIn ?? "7d");
+  const link = kernel.hooks.linkTo?.(id, spec);
   const request: RequestRow = {
     id,
     run_id: runId,
     conversation: spec.where.id,
     origin: (spec.origin ?? spec.where).id,
     code: capabilitiesOf(spec.where).cards ? null : codeOf(id),
-    spec: withLink(kernel, id, spec),
+    spec: link ? { ...spec, link } : spec,
     votes: [],
     answer: null,
     due_at: nextDeadline({ spec, expires_at }, now),
@@ -66,25 +69,11 @@ export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec
     settled_at: null,
   };
   const card = cardOf(kernel, request);
-  const detail = { ...askedDetailOf(request), caller: spec.caller?.name };
+  const detail = { ...askedDetailOf(request), about: spec.about, caller: spec.caller?.name };
   return async (tx) => {
     await requests.add(tx, request);
     await relist(tx, undefined, request);
     await record(kernel, tx, "asked", subjectOf(request), spec.requester, detail);
     await queuePost(kernel, tx, spec.where, { run: runId, ...card });
   };
-}
-
-type LinkFor = (requestId: string, spec: RequestSpec) => RequestSpec["link"];
-
-const linkers = new WeakMap<Kernel, LinkFor>();
-
-/** Lets an extension put a link on each new request's card. It is stored, so any process can redraw the card. */
-export function linkCards(kernel: Kernel, linkFor: LinkFor): void {
-  linkers.set(kernel, linkFor);
-}
-
-export function withLink(kernel: Kernel, requestId: string, spec: RequestSpec): RequestSpec {
-  const link = linkers.get(kernel)?.(requestId, spec);
-  return link ? { ...spec, link } : spec;
 }

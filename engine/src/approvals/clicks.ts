@@ -1,11 +1,10 @@
-import type { Bot } from "../bot/bot.ts";
 import { FULL_CONTENT, offeredButton, parseButtonId } from "../cards/buttons.ts";
 import { readFields, withValues } from "../cards/validation.ts";
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { type Incoming, saidIn } from "../messaging/activities.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
-import type { Handler } from "../messaging/handlers.ts";
+import type { Handler, Registry } from "../messaging/handlers.ts";
 import { type Outgoing, queueEdit, queuePost } from "../messaging/outbox.ts";
 import { isAt } from "../people/address.ts";
 import type { Transaction } from "../store/index.ts";
@@ -53,7 +52,7 @@ export async function cardClicked(kernel: Kernel, tx: Transaction, { kind, from,
 /** Judges a click. One on an action's button gives the handler to run once the transaction has committed. */
 export async function receiveClick(
   kernel: Kernel,
-  bot: Bot,
+  bot: Registry,
   tx: Transaction,
   click: Incoming<"click">,
 ): Promise<Verdict | Handler> {

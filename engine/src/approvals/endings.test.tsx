@@ -35,14 +35,15 @@ test("reminders repeat, missed ones come as one, and none follows the answer", a
   expect(chat.texts.slice(1)).toEqual(Array(2).fill("Reminder: the request “Deploy?” is still open to Ben."));
 });
 
-test("cancelling settles the card, and the flow hears of it", async () => {
+test("cancelling stops the run, and its card names who did", async () => {
   const { teams, bot, chat, card, answers } = await asked();
   const [{ id }] = (await operator(teams, "runs")).rows();
   bot.onCommand("cancel", ({ thread }) => thread.cancel(id, "plans changed"));
 
   await chat.say("cancel");
 
-  expect(answers).toEqual([{ status: "cancelled", by: ana, reason: "plans changed" }]);
+  expect(answers).toEqual([]);
+  expect((await operator(teams, "runs", "--status", "all")).rows()).toMatchObject([{ status: "cancelled" }]);
   expect(card.text).toContain("cancelled by Ana: plans changed");
 });
 
@@ -124,7 +125,9 @@ test("finished runs and duplicate keys are swept, and waiting runs and the audit
   await teams.advance("29d");
   expect([await count("runs"), await count("receipts")]).toEqual([2, 0]);
   await teams.advance("2d");
-  expect(await Promise.all(["runs", "journal", "requests", "messages", "audit"].map(count))).toEqual([1, 1, 1, 1, 3]);
+  expect(await Promise.all(["runs", "journal", "requests", "messages", "signals", "audit"].map(count))).toEqual([
+    1, 1, 1, 1, 0, 4,
+  ]);
 
   await waiting.click("Reject");
   expect(answers.at(-1).value).toBe("no");

@@ -1,11 +1,10 @@
 import { plainTextOf } from "../cards/text.ts";
-import { wakeRun } from "../flows/lifecycle.ts";
+import { signalRun } from "../flows/lifecycle.ts";
 import { record } from "../kernel/audit.ts";
-import type { Kernel } from "../kernel/kernel.ts";
+import type { Cancellation, Kernel } from "../kernel/kernel.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { queueEdit, queueNotice, queueReminder } from "../messaging/outbox.ts";
 import { personalChatOf } from "../people/address.ts";
-import type { PersonRef } from "../people/person.ts";
 import type { Answer, Vote } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
@@ -18,7 +17,13 @@ import { describeApprovers } from "./rule.ts";
 export const subjectOf = ({ conversation, run_id, id }: RequestRow) => ({ conversation, run: run_id, request: id });
 
 /** The one way that a request ends. The answer, its audit entry, the card and the flow's next step commit together. */
-export async function settle(kernel: Kernel, tx: Transaction, request: RequestRow, answer: Answer): Promise<void> {
+export async function settle(
+  kernel: Kernel,
+  tx: Transaction,
+  request: RequestRow,
+  answer: Answer,
+  why: Cancellation = {},
+): Promise<void> {
   const votes = answer.status === "answered" ? answer.votes : request.votes;
   const settled = { ...request, votes, answer, due_at: null, settled_at: kernel.now() };
   await requests.save(tx, settled);
@@ -30,9 +35,15 @@ export async function settle(kernel: Kernel, tx: Transaction, request: RequestRo
     subjectOf(request),
     "by" in answer ? answer.by : undefined,
     // The deciding vote, since the answer leaves out a comment that only one voter made.
-    auditDetailOf((answer.status === "answered" && votes.at(-1)) || answer),
+    { byRun: why.byRun, ...auditDetailOf((answer.status === "answered" && votes.at(-1)) || answer) },
   );
-  await wakeRun(kernel, tx, request.run_id);
+  // Null has the flow ask again, should an operator take it up.
+  const value = why.mayResume ? null : answer;
+  await signalRun(kernel, tx, request.run_id, {
+    key: request.id,
+    value,
+    at: Math.min(kernel.now(), request.expires_at),
+  });
   if (answer.status !== "undeliverable") await queueEdit(kernel, tx, request.spec.where, cardOf(kernel, settled));
 }
 
@@ -42,14 +53,21 @@ export function auditDetailOf(outcome: Partial<Omit<Vote, "by">> & { reason?: st
   return { title, value, fields, reason, via };
 }
 
-export type Cancellation = { by?: PersonRef; reason?: string; via?: Vote["via"] };
-
 /** Returns false if the request had already ended. */
 export async function cancelRequest(kernel: Kernel, tx: Transaction, id: string, why: Cancellation): Promise<boolean> {
   const request = await requests.lock(tx, id);
   if (!request || request.answer) return false;
-  await settle(kernel, tx, request, { status: "cancelled", ...why });
+  await settle(kernel, tx, request, { status: "cancelled", by: why.by, reason: why.reason, via: why.via }, why);
   return true;
+}
+
+export async function cancelRequestsOfRun(
+  kernel: Kernel,
+  tx: Transaction,
+  id: string,
+  why: Cancellation,
+): Promise<void> {
+  for (const request of await requests.openOfRun(tx, { id })) await cancelRequest(kernel, tx, request.id, why);
 }
 
 /** Does nothing unless the message is the card of an open request. */

@@ -1,6 +1,7 @@
 import { prettifyError, type z } from "zod";
 import type { Dialog } from "../dialogs/define.ts";
-import type { Flow } from "../flows/define.ts";
+import type { FlowSignature } from "../flows/define.ts";
+import type { Schedule } from "../flows/schedules.ts";
 import type { FileContent, Transport } from "../kernel/transport.ts";
 import {
   type Events,
@@ -12,9 +13,10 @@ import {
   wordsOf,
 } from "../messaging/activities.ts";
 import { Commands, explainAbsence, readArgument } from "../messaging/commands.ts";
-import type { Action, Handler, Turn } from "../messaging/handlers.ts";
+import type { Action, Handler, Registry, Turn } from "../messaging/handlers.ts";
 import type { Directory } from "../people/directory.ts";
 import type { OfferedButton } from "../store/documents.ts";
+import type { Flow } from "./flow.ts";
 import type { Platform } from "./platform.ts";
 
 /** Flows, actions and dialogs are registered by name, so that a later process finds them again. */
@@ -45,10 +47,11 @@ type CommandOptions = {
 };
 
 /** What a bot does. It holds no connection: `run` serves it, and so does the testing kit. */
-export class Bot {
+export class Bot implements Registry {
   readonly flows = new Map<string, Flow>();
   readonly actions = new Map<string, Action | Dialog>();
   readonly directory: BotParts["directory"];
+  readonly schedules = new Map<string, Schedule>();
   readonly #commands = new Commands<CommandOptions & { handler: Handler<Command> }>();
   readonly #routes = new Map<string, { handler: Handler<never>; schema?: z.ZodType }>();
 
@@ -64,6 +67,19 @@ export class Bot {
   register({ flows = [], actions = [] }: BotParts): void {
     for (const flow of flows) addOnce(this.flows, flow.name, flow, "flow");
     for (const action of actions) addOnce(this.actions, action.id, action, "action");
+  }
+
+  /**
+   * Starts a flow at set times. Each tick runs once, however many instances there are. Of ticks that pass while no
+   * instance is up, only the latest runs.
+   *
+   * @example
+   * bot.schedule("digest", { cron: "0 9 * * MON", timeZone: "Europe/Berlin", flow: digest, conversation: channelId });
+   */
+  schedule<Schema extends z.ZodType>(name: string, schedule: Schedule<Schema>): void {
+    const flow: FlowSignature = schedule.flow;
+    if (this.flows.get(flow.name) !== flow) throw new Error(`Add "${flow.name}" to \`flows\` in defineBot().`);
+    addOnce(this.schedules, name, schedule, "schedule");
   }
 
   /** A message that begins with these words, in any letter case. The longest command that matches wins. */

@@ -1,5 +1,7 @@
 import type { WorkingKernel } from "../kernel/kernel.ts";
+import type { Transaction } from "../store/database.ts";
 import * as instances from "../store/instances.ts";
+import * as runs from "../store/runs.ts";
 
 /** With a beat a second, a dead instance's work is taken over after about this many seconds. */
 const SILENT_BEATS = 10;
@@ -31,13 +33,19 @@ export class Heartbeat {
       // A SQLite file is used from one machine, where a missing process need not be waited for.
       if (silentFor < SILENT_BEATS && (db.dialect !== "sqlite" || exists(pid))) continue;
       log.warn({ instance: id }, "taking over from a dead instance");
-      await db.transaction((tx) => instances.remove(tx, { id }), URGENT);
+      await db.transaction((tx) => strikeOff(tx, id), URGENT);
     }
   }
 
   async leave(): Promise<void> {
-    await this.kernel.db.transaction((tx) => instances.remove(tx, { id: this.kernel.worker.id }));
+    await this.kernel.db.transaction((tx) => strikeOff(tx, this.kernel.worker.id));
   }
+}
+
+/** A run that others had left to this instance is theirs to decide on now. */
+async function strikeOff(tx: Transaction, id: string): Promise<void> {
+  await instances.remove(tx, { id });
+  await runs.forgetDeclines(tx, {});
 }
 
 function exists(pid: number): boolean {

@@ -25,8 +25,8 @@ import type { Json } from "../support/json.ts";
 
 // Pure functions and types, shared so that the agent words and judges things as the rest of the engine does.
 export { describeAnswer } from "../approvals/card.tsx";
-export type { ChoiceOptions } from "../approvals/question.ts";
 export { listNames, mayAnswer, ruleFor } from "../approvals/rule.ts";
+export type { ChoiceOptions } from "../approvals/terms.ts";
 export { textMessage } from "../cards/renderer.ts";
 export { mayHaveArrived, retryDelay } from "../messaging/retry.ts";
 export type { AgentSettings, BuiltInAgent } from "../settings/agent.ts";

@@ -5,7 +5,7 @@ import { receiveSearch } from "../dialogs/search.ts";
 import type { ConnectedKernel } from "../kernel/kernel.ts";
 import { type Incoming, overloaded, RefusedError, wordsOf } from "../messaging/activities.ts";
 import { fetchFiles, receiveConsent } from "../messaging/files.ts";
-import type { Handler } from "../messaging/handlers.ts";
+import type { Admission } from "../messaging/handlers.ts";
 import { queueNotice } from "../messaging/outbox.ts";
 import { containerOf, rowOf } from "../people/address.ts";
 import * as conversations from "../store/conversations.ts";
@@ -19,12 +19,13 @@ import { cancelRequestsOf, changesInstall } from "./installation.ts";
 /** Unsent messages in one conversation, past which it gets no new turns. Decisions are always taken. */
 const LONGEST_BACKLOG = 1000;
 
-/** Stores an activity with all that it decides. A redelivery does nothing. */
+/** Stores an activity with all that it decides. A redelivery does nothing. A busy bot takes decisions, and nothing else. */
 export async function receive(
   kernel: ConnectedKernel,
   bot: Bot,
   tx: Transaction,
   incoming: Incoming,
+  { isBusy }: { isBusy: boolean },
 ): Promise<Admission> {
   const { key, kind, conversation, from } = incoming;
   if (!(await receipts.add(tx, { id: key, at: kernel.now() }))) return {};
@@ -37,6 +38,7 @@ export async function receive(
     if (!isOurs) throw new RefusedError("wrong-tenant", "This conversation belongs to another tenant.");
   }
   if (admission.handler) {
+    if (isBusy) throw overloaded();
     const backlog = { conversation: conversation.id, limit: LONGEST_BACKLOG };
     if (!conversation.repliesInline && (await messages.beyond(tx, backlog))) throw overloaded();
     const text = incoming.kind === "message" ? wordsOf(incoming.detail.parts) : undefined;
@@ -45,14 +47,6 @@ export async function receive(
   }
   return admission;
 }
-
-/** What follows once an activity has been committed. */
-export type Admission = {
-  handler?: Handler;
-  /** The answer to an invoke: known already, or whatever the handler returns. */
-  reply?: unknown;
-  handlerReplies?: boolean;
-};
 
 /** Does all that an activity decides, inside the transaction that stores it. */
 export async function admit(

@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { executeRun } from "../flows/runner.ts";
+import { noticeRestore } from "../flows/restore.ts";
+import { Runner } from "../flows/runner.ts";
+import { Scheduler } from "../flows/schedules.ts";
 import type { ConnectedKernel } from "../kernel/kernel.ts";
 import { People } from "../kernel/people.ts";
-import { Routine, Tasks } from "../kernel/tasks.ts";
+import { Alarms, Routine, Tasks } from "../kernel/tasks.ts";
 import { type Incoming, overloaded } from "../messaging/activities.ts";
 import { type Handled, outsideScope, runHandler } from "../messaging/handler-runner.ts";
 import { InlineReplies } from "../messaging/inline-replies.ts";
@@ -13,15 +15,21 @@ import { Thread } from "../messaging/thread.ts";
 import { type Directory, withOwnParts } from "../people/directory.ts";
 import type { Conversation } from "../people/person.ts";
 import * as conversations from "../store/conversations.ts";
+import type { DatabaseSettings } from "../store/index.ts";
+import * as requests from "../store/requests.ts";
+import * as runs from "../store/runs.ts";
 import type { Bot } from "./bot.ts";
 import { takeDueWork } from "./due-work.ts";
+import { programOf } from "./flow.ts";
 import { Heartbeat } from "./heartbeat.ts";
+import { createHooks } from "./hooks.ts";
 import type { Receiver } from "./platform.ts";
 import { receive } from "./receive.ts";
 import { Recovery } from "./recovery.ts";
 import { sweep } from "./retention.ts";
 
-type RuntimeOptions = Omit<ConnectedKernel, "worker" | "renderer" | "people"> & {
+type RuntimeOptions = Omit<ConnectedKernel, "worker" | "renderer" | "people" | "hooks"> & {
+  database: DatabaseSettings;
   /** Answers what the bot's own `directory` does not. */
   directory: Directory;
   /** Handlers, flows and conversations being sent to, all together. */
@@ -42,6 +50,7 @@ export class Runtime implements Receiver {
   /** Activities that are being stored, whose handlers a drain must wait for too. */
   readonly #arriving = new Set<Promise<unknown>>();
   #isDraining = false;
+  readonly #scheduler: Scheduler;
   readonly #heartbeat: Heartbeat;
   readonly #routines: Record<"beat" | "work" | "sweep", Routine>;
 
@@ -50,9 +59,10 @@ export class Runtime implements Receiver {
     private readonly options: RuntimeOptions,
   ) {
     const { db, log, now, transport, env, strictReplay } = options;
-    const mode = strictReplay ? "strict" : "lenient";
     const tasks = new Tasks(log);
+    const isDraining = () => this.#isDraining;
     const kernel: ConnectedKernel = {
+      hooks: createHooks(),
       db,
       log,
       now,
@@ -63,11 +73,17 @@ export class Runtime implements Receiver {
       worker: {
         id: randomUUID(),
         stopped: this.#stop.signal,
+        get isDraining() {
+          return isDraining();
+        },
+        alarms: new Alarms(now),
+        track: (key, work) => tasks.start(key, work),
+        nudge: (id) => runner.nudge(id),
         deliver: (conversation) => sender.deliver(conversation),
-        execute: (run, { isNew }) =>
-          void this.#start(run.id, run.launch.conversation, executeRun(kernel, bot, run, { isNew, mode })),
+        execute: (run, { isNew }) => void this.#start(run.id, run.launch.conversation, runner.execute(run, { isNew })),
       },
     };
+    const runner = new Runner(kernel, programOf(bot), strictReplay ? "strict" : "lenient");
     const sender = new Sender(kernel, tasks);
     const recovery = new Recovery(kernel, tasks);
     this.kernel = kernel;
@@ -75,20 +91,25 @@ export class Runtime implements Receiver {
     this.#inlineReplies = new InlineReplies(db);
     this.#tasks = tasks;
     this.#sender = sender;
+    this.#scheduler = new Scheduler(kernel);
     this.#heartbeat = new Heartbeat(kernel);
     this.#routines = {
       beat: new Routine(log, 1000, () => this.#heartbeat.beat()),
       work: new Routine(log, 1000, async () => {
         await recovery.run();
-        // Half of the room is kept for people who are waiting for an answer now.
-        while (await takeDueWork(kernel, Math.ceil(options.maxConcurrent / 2) - tasks.count));
+        tasks.age();
+        await this.#scheduler.run();
+        // One batch is taken however busy the bot is. Half of the room is kept for people who want an answer now.
+        while ((await takeDueWork(kernel)) && tasks.count < options.maxConcurrent / 2 && !this.#isDraining);
       }),
       sweep: new Routine(log, 3_600_000, () => sweep(kernel, options.retentionDays)),
     };
   }
 
   async start(): Promise<void> {
+    await noticeRestore(this.kernel, this.options.database);
     await this.#heartbeat.beat();
+    await this.#scheduler.load(this.bot.schedules);
     this.#routines.beat.schedule();
     this.#routines.work.schedule(0);
     this.#routines.sweep.schedule(60_000);
@@ -101,9 +122,10 @@ export class Runtime implements Receiver {
   async receive(incoming: Incoming): Promise<Handled> {
     const { kernel, bot } = this;
     if (incoming.kind === "typing" && !bot.handlerOf(incoming)) return {};
-    if (this.#isDraining || this.#tasks.count >= this.options.maxConcurrent) throw overloaded();
+    if (this.#isDraining) throw overloaded();
     this.#sender.heardFrom(incoming.conversation.id);
-    const storing = kernel.db.transaction((tx) => receive(kernel, bot, tx, incoming));
+    const isBusy = this.#tasks.count >= this.options.maxConcurrent;
+    const storing = kernel.db.transaction((tx) => receive(kernel, bot, tx, incoming, { isBusy }));
     this.#arriving.add(storing);
     try {
       const { handler, reply, handlerReplies } = await storing;
@@ -133,8 +155,21 @@ export class Runtime implements Receiver {
 
   /** Does at once whatever is due, without waiting for the next round. */
   async catchUp(): Promise<void> {
+    this.kernel.worker.alarms.check();
     await this.#routines.work.run();
     await this.#routines.sweep.run();
+  }
+
+  /** The next time at which a timer, an expiry or a schedule comes due, for a clock that a test moves. */
+  async nextDueTime(): Promise<number> {
+    const after = this.kernel.now();
+    const stored = await this.kernel.db.read(async (tx) => [
+      await runs.nextWake(tx, { after }),
+      await requests.nextExpiry(tx, { after }),
+    ]);
+    return Math.min(
+      ...[...stored.map((row) => row?.at ?? 0), ...this.#scheduler.dueTimes].filter((time) => time > after),
+    );
   }
 
   /** Resolves when nothing is running. */
@@ -142,7 +177,7 @@ export class Runtime implements Receiver {
     return this.#tasks.idle();
   }
 
-  /** Lets running work finish for up to `drainMs`, and leaves the rest to the next instance. */
+  /** Lets the steps and handlers under way finish for up to `drainMs`, and leaves the rest to the next instance. */
   async stop(drainMs: number): Promise<void> {
     const { beat, work, sweep } = this.#routines;
     this.#isDraining = true;

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { Button, type Content, defineAction, defineDialog, Input, PeoplePicker, Select, Text } from "#kit";
 import { ofType } from "../../../test/kit/renderer/inspect.ts";
 import { ana, ask, asked, ben, botOf, cy, start } from "../../../test/support/teams.tsx";
-import { differenceBetween } from "../approvals/question.ts";
+import { differenceBetween } from "../approvals/terms.ts";
 import { bindControls } from "./buttons.ts";
 import { fieldsOf } from "./fields.ts";
 import { toTree } from "./tree.ts";

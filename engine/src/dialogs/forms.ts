@@ -3,14 +3,12 @@ import { type DialogReply, withProblem } from "../approvals/dialog-reply.tsx";
 import { fullContentDialog } from "../approvals/full-content.tsx";
 import { describeApprovers, mayAnswer, ruleFor } from "../approvals/rule.ts";
 import { invalid, NOT_OFFERED } from "../approvals/votes.ts";
-import type { Bot } from "../bot/bot.ts";
-import type { Admission } from "../bot/receive.ts";
 import { bindControls, offeredButton, parseButtonId } from "../cards/buttons.ts";
 import { toTree } from "../cards/tree.ts";
 import { readFields } from "../cards/validation.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import type { Incoming } from "../messaging/activities.ts";
-import type { Handler } from "../messaging/handlers.ts";
+import type { Admission, Handler, Registry } from "../messaging/handlers.ts";
 import { samePerson } from "../people/person.ts";
 import type { OfferedButton, OpenDialog } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
@@ -19,6 +17,11 @@ import { newId } from "../support/ids.ts";
 import type { Dialog } from "./define.ts";
 
 const OPEN_FOR_MS = 86_400_000;
+
+function dialogNamed({ actions }: Registry, name: string): Dialog | undefined {
+  const found = actions.get(name);
+  return found && "opensDialog" in found ? (found as Dialog) : undefined;
+}
 
 /** Renders the form and stores what it offers, bound to the one person who opened it. */
 export function openForm(kernel: Kernel, dialog: Dialog, card: Card, button: OfferedButton): Handler {
@@ -55,14 +58,14 @@ export function openForm(kernel: Kernel, dialog: Dialog, card: Card, button: Off
 /** Returns undefined if the click names no open form. */
 export async function submitForm(
   kernel: Kernel,
-  bot: Bot,
+  bot: Registry,
   tx: Transaction,
   { detail, from, conversation }: Incoming<"dialog-submit">,
 ): Promise<{ reply: DialogReply } | { handler: Handler } | undefined> {
   const { messageId: id = "", key = "" } = parseButtonId(detail.id) ?? {};
   const held = await pending.lock(tx, id, conversation.id, kernel.now());
-  const dialog = held?.kind === "dialog" && bot.actions.get(held.dialog);
-  if (!dialog || !("opensDialog" in dialog) || !samePerson(held.by, from)) return undefined;
+  const dialog = held?.kind === "dialog" && dialogNamed(bot, held.dialog);
+  if (!dialog || !samePerson(held.by, from)) return undefined;
 
   const button = offeredButton(held.buttons, key, detail.value);
   if (!button) return { reply: { message: NOT_OFFERED.explanation } };
@@ -78,7 +81,7 @@ export async function submitForm(
 
 export async function receiveDialog(
   kernel: Kernel,
-  bot: Bot,
+  bot: Registry,
   tx: Transaction,
   incoming: Incoming<"dialog-open" | "dialog-submit">,
 ): Promise<Admission> {
@@ -90,8 +93,7 @@ export async function receiveDialog(
   const { card, request, key, actionButton } = found;
   if (request && !actionButton) return { reply: await fullContentDialog(kernel, tx, request, key, incoming) };
 
-  const dialog = bot.actions.get(actionButton?.action ?? "");
-  if (incoming.kind !== "dialog-open" || !actionButton || !dialog || !("opensDialog" in dialog))
-    return { reply: { message: INACTIVE } };
+  const dialog = dialogNamed(bot, actionButton?.action ?? "");
+  if (incoming.kind !== "dialog-open" || !actionButton || !dialog) return { reply: { message: INACTIVE } };
   return { handler: openForm(kernel, dialog, card, actionButton), handlerReplies: true };
 }

@@ -1,97 +1,160 @@
-import { type Effect, persist, retrieve, type WorkingKernel } from "../kernel/kernel.ts";
-import type { Answer, JournalEvent, RunOutcome } from "../store/documents.ts";
+import { type Effect, persist, type WorkingKernel } from "../kernel/kernel.ts";
+import type { JournalEvent, RunOutcome } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
-import * as requests from "../store/requests.ts";
+import * as instances from "../store/instances.ts";
 import * as runs from "../store/runs.ts";
-import type { ClaimedRun } from "../store/tables.ts";
-import { advanceQueue, cancelRequests, reportFailure, wakeRun } from "./lifecycle.ts";
+import * as signals from "../store/signals.ts";
+import type { ClaimedRun, RunRow, SignalRow } from "../store/tables.ts";
+import { abandonWaits, afterFinish, claimFor, report, reportStop, wakeRun } from "./lifecycle.ts";
 
-export type Answered = { id: string; answer: Answer | null };
-type Guard = (tx: Transaction) => Promise<number>;
+export type Signal = Omit<SignalRow, "run_id">;
+
+/** Something that a flow does: what the journal says of it, and what it changes in the store. */
+export type Change = { event: JournalEvent; effect?: Effect };
+
+type News = { isStopped: boolean; signals?: Signal[] };
+type Ending = { status: RunRow["status"]; outcome: RunOutcome | null; hasOpenWaits: boolean; owesExits: boolean };
+
+/** What has happened whether or not the run was cancelled meanwhile. The rest would be a new beginning. */
+const isFact = ({ event }: Change) => event.type === "result" || event.type === "failure" || event.type === "exit";
 
 /**
- * Collects what a flow does, and commits it in one piece with the journal entries that say it was done. A commit
- * writes nothing if the run is no longer ours: it was cancelled, or we were taken for dead.
+ * Collects what a flow does, and commits it in one piece with the journal events that say it was done. A commit
+ * writes nothing once the lease on the run is lost, as it is when this instance has been taken for dead.
  */
 export class Checkpoints {
-  #events: JournalEvent[] = [];
-  #effects: Effect[] = [];
+  #changes: Change[] = [];
+  /** How many events this pass has added. */
+  added = 0;
 
   constructor(
     private readonly kernel: WorkingKernel,
-    private readonly run: ClaimedRun,
+    public run: ClaimedRun,
     private position: number,
   ) {}
 
-  add(event: JournalEvent, effect?: Effect): void {
-    this.#events.push(event);
-    if (effect) this.#effects.push(effect);
+  add(change: Change): void {
+    this.#changes.push(change);
+    this.added++;
   }
 
   get isEmpty(): boolean {
-    return this.#events.length === 0;
+    return this.#changes.length === 0;
   }
 
-  /** Keeps the run. Returns the answers that have come for the `awaited` choices, or undefined if it is lost. */
-  save(awaited: string[]): Promise<Answered[] | undefined> {
-    const { id, fence } = this.run;
-    return this.#commit(
-      (tx) => runs.hold(tx, { id, fence }),
-      (tx) => this.#answersTo(tx, awaited),
-    );
+  /** Keeps the lease. Resolves with undefined if it is lost. */
+  save(): Promise<News | undefined> {
+    return this.#commit(async (tx, write) => this.#keep(tx, write));
   }
 
-  /** The answers that have come for the `awaited` choices. */
-  lookFor(awaited: string[]): Promise<Answered[]> {
-    return retrieve(this.kernel, (tx) => this.#answersTo(tx, awaited));
+  /** Lets go of the run until `wakeAt` or a signal. If it has news instead, it is kept, as by `save`. */
+  suspend(wakeAt: number | null): Promise<News | "suspended" | undefined> {
+    return this.#commit(async (tx, write) => {
+      if (!(await runs.suspend(tx, { ...this.#lease, wake_at: wakeAt }))) return this.#keep(tx, write);
+      await write(false);
+      return "suspended";
+    });
   }
 
-  /** Lets go of the run. An answer cannot slip by: it either shows here, or finds the run waiting. */
-  suspend(awaited: string[]): Promise<unknown> {
-    const { id, fence } = this.run;
-    return this.#commit(
-      (tx) => runs.suspend(tx, { id, fence }),
-      async (tx) => (await this.#answersTo(tx, awaited)).length > 0 && wakeRun(this.kernel, tx, id),
-    );
+  /** Lets go of a run that has been stopped, until `wakeAt`. */
+  leave(wakeAt: number | null): Promise<unknown> {
+    return this.#commit(async (tx, write) => {
+      const now = await runs.keep(tx, this.#lease);
+      if (!now) return;
+      await write(false);
+      await runs.leave(tx, { ...this.#lease, wake_at: now.wake_at ?? wakeAt, declined_by: null });
+    });
   }
 
-  /** No card stays open for a run that has ended. */
-  complete(outcome: RunOutcome, { hasOpenChoices }: { hasOpenChoices: boolean }): Promise<unknown> {
+  /** Takes a suspended run back for this same pass. If another pass has moved it on, a new one begins instead. */
+  reclaim(): Promise<Signal[] | undefined> {
+    const { kernel, position } = this;
+    const { id } = this.run;
+    const claim = claimFor(kernel);
+    return persist(kernel, async (tx) => {
+      const run = await runs.wake(tx, { id, ...claim });
+      if (run?.fence !== claim.fence) return undefined;
+      this.run = run;
+      if (run.status === "running" && (await runs.readJournal(tx, { id })).length === position) {
+        return signals.ofRun(tx, { id });
+      }
+      tx.afterCommit(() => kernel.worker.execute(run, { isNew: false }));
+      return undefined;
+    });
+  }
+
+  /**
+   * Leaves the run to the instances that have not tried it, whose code may fit it better. Returns false if there are
+   * none, unless `ifNobodyCan` is given: then the run waits for a new instance, and that is reported.
+   */
+  decline(ifNobodyCan?: string): Promise<boolean> {
     const { kernel, run } = this;
-    // It will never be replayed, so the last of its effects need no journal.
-    this.#events = [];
-    return this.#commit(this.#finishAs("completed", outcome), async (tx) => {
-      if (hasOpenChoices) await cancelRequests(kernel, tx, run.id, { reason: "it is no longer needed" });
-      await advanceQueue(kernel, tx, run);
+    return persist(kernel, async (tx) => {
+      const now = await runs.keep(tx, this.#lease);
+      if (!now || now.status !== run.status) return !now;
+      const declined_by = [...new Set([...(now.declined_by?.split(" ") ?? []), kernel.worker.id])].join(" ");
+      const isLast = (await instances.all(tx, {})).every(({ id }) => declined_by.includes(id));
+      if (isLast && !ifNobodyCan) return false;
+      if (isLast && run.outcome?.error !== ifNobodyCan) {
+        await runs.amend(tx, { id: run.id, status: "waiting", outcome: { error: ifNobodyCan }, finished_at: null });
+        tx.afterCommit(() => kernel.log.error({ run: run.id, flow: run.flow }, "no instance can run this flow"));
+        const notice = `The “${run.flow}” flow is missing from this version of the bot. Nothing is lost: it goes on once the flow is back.`;
+        await report(kernel, tx, run, "run-stranded", {}, notice);
+      }
+      await runs.leave(tx, { ...this.#lease, wake_at: 0, declined_by });
+      return true;
     });
   }
 
-  fail(outcome: RunOutcome): Promise<unknown> {
-    return this.#commit(this.#finishAs("failed", outcome), async (tx) => {
-      await reportFailure(this.kernel, tx, this.run, outcome.step);
-      await advanceQueue(this.kernel, tx, this.run);
+  /** Ends the run, or learns that it was stopped meanwhile. It has finished once it owes no exits. False if the lease is lost. */
+  end({ status, outcome, hasOpenWaits, owesExits }: Ending): Promise<boolean> {
+    const { kernel, run } = this;
+    const isOurDoing = run.status === "running";
+    return this.#commit(async (tx, write) => {
+      const finished_at = owesExits ? null : kernel.now();
+      const now = await runs.end(tx, { ...this.#lease, status, outcome, finished_at });
+      if (!now) return false;
+      const wasStopped = now.status !== status || Boolean(now.outcome?.isRestored) || status === "cancelled";
+      // A completed run is never replayed, unless for its exits, so the last of its events need no journal.
+      await write(isOurDoing && wasStopped, owesExits || now.status !== "completed");
+      const ended = { ...run, ...now };
+      if (isOurDoing && !wasStopped) {
+        if (status !== "completed") await reportStop(kernel, tx, ended, outcome ?? {});
+        else if (hasOpenWaits) await abandonWaits(kernel, tx, run.id, { reason: "it is no longer needed" });
+      }
+      await (owesExits ? wakeRun(kernel, tx, run.id) : afterFinish(kernel, tx, ended));
+      return true;
     });
   }
 
-  #finishAs(status: "completed" | "failed", outcome: RunOutcome): Guard {
-    const { id, fence } = this.run;
-    return (tx) => runs.finish(tx, { id, fence, status, outcome, finished_at: this.kernel.now() });
+  get #lease() {
+    return { id: this.run.id, fence: this.run.fence };
   }
 
-  #commit<T>(isStillOurs: Guard, last: (tx: Transaction) => Promise<T>): Promise<T | undefined> {
-    const effects = this.#effects.splice(0);
-    const events = this.#events.splice(0);
-    const page = events.length > 0 && { run_id: this.run.id, position: this.position++, events };
-    return persist(this.kernel, async (tx) => {
-      if (!(await isStillOurs(tx))) return undefined;
-      // The page is there already if an earlier try went through and only its answer was lost.
-      if (!page || (await runs.appendJournal(tx, page))) for (const effect of effects) await effect(tx);
-      return await last(tx);
-    });
+  async #keep(tx: Transaction, write: Write): Promise<News | undefined> {
+    const now = await runs.keep(tx, this.#lease);
+    if (!now) return undefined;
+    const isStopped = this.run.status === "running" && now.status !== "running";
+    await write(isStopped);
+    if (now.wake_at === null) return { isStopped };
+    await runs.clearNews(tx, this.#lease);
+    return { isStopped, signals: await signals.ofRun(tx, { id: this.run.id }) };
   }
 
-  async #answersTo(tx: Transaction, awaited: string[]): Promise<Answered[]> {
-    const settled = awaited.length > 0 ? await requests.answersOfRun(tx, { id: this.run.id }) : [];
-    return settled.filter((choice) => awaited.includes(choice.id));
+  #commit<T>(work: (tx: Transaction, write: Write) => Promise<T>): Promise<T> {
+    const changes = this.#changes.splice(0);
+    const position = changes.length > 0 ? this.position++ : undefined;
+    return persist(this.kernel, (tx) =>
+      work(tx, async (onlyFacts, isJournalled = true) => {
+        if (position === undefined) return;
+        const kept = onlyFacts ? changes.filter(isFact) : changes;
+        const page = { run_id: this.run.id, position, events: kept.map(({ event }) => event) };
+        // The page is there already if an earlier try went through and only its answer was lost.
+        if (isJournalled && !(await runs.appendJournal(tx, page))) return;
+        for (const { effect } of kept) await effect?.(tx);
+      }),
+    );
   }
 }
+
+type Write = (onlyFacts: boolean, isJournalled?: boolean) => Promise<void>;

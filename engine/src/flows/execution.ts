@@ -1,69 +1,41 @@
-import type { Effect } from "../kernel/kernel.ts";
-import type { JournalEvent, Result } from "../store/documents.ts";
+import type { Effect, WorkingKernel } from "../kernel/kernel.ts";
+import type { Result } from "../store/documents.ts";
 import { settleMicrotasks, within } from "../support/time.ts";
-import type { Answered, Checkpoints } from "./checkpoints.ts";
+import type { Change, Checkpoints, Signal } from "./checkpoints.ts";
 import { ReplayError } from "./errors.ts";
-import type { Entry, History } from "./journal.ts";
+import type { Entry, Journal } from "./journal.ts";
 
-/** Something that the flow waits for, and where its result is to come from. */
+/** A replay reads the whole journal, so a run may not grow for ever. */
+export const LONGEST_JOURNAL = 10_000;
+/** How long a replay waits for a branch that awaits something outside a step. */
+const PATIENCE_MS = 30_000;
+
+/** A result, with whatever must be committed along with it. */
+export type Settled = { result: Result; effect?: Effect };
+
+/** Something that the flow waits for. Its result comes from the journal, from `work`, from a signal or from the clock. */
 export type Wait = {
   name: string;
-  /** The journal's entry, if it holds the result. */
   recorded?: Entry;
-  /** The choice whose answer is the result. */
-  choice?: string;
   /** Committed before anything else happens for this wait. */
-  begin?: { event: JournalEvent; effect?: Effect };
-  /** Produces the result once `begin` is on disk. It never rejects. */
-  work?: () => Promise<Result>;
+  begin?: Change;
+  /** Why it begins anew although the journal holds it, if that is because the flow has changed. */
+  difference?: string;
+  /** Starts once `begin` is on disk, and never rejects. It may hand over to another wait, as before a retry. */
+  work?(): Promise<Settled | Wait>;
+  key?: string;
+  /** The wait that takes over if this signal will not do. */
+  refuse?(signal: Signal): Wait | undefined;
+  until?: number;
+  /** Takes over at `until`. Without it, the result is a time-out. */
+  afterwards?: Wait;
 };
 
-export type Pending = Wait & { give(result: Result): void };
-export type Ready = { pending: Pending; result: Result };
+type Pending = { wait: Wait; give(result: Result): void };
+type Arrival = Settled & { pending: Pending; at: number };
 
-/** What a flow is waiting for, from the moment it asks until there is a result to give it. */
-export class Waits {
-  /** Not begun yet. */
-  readonly requested: Pending[] = [];
-  /** Results that the journal does not hold yet, oldest first. */
-  readonly arrived: Ready[] = [];
-  readonly openChoices = new Map<string, Pending>();
-  readonly #recorded: Array<Ready & { order: number }> = [];
-  #isSorted = true;
-
-  add(pending: Pending): void {
-    const { result, order = 0 } = pending.recorded ?? {};
-    if (!result) return void this.requested.push(pending);
-    this.#recorded.push({ pending, result, order });
-    this.#isSorted = false;
-  }
-
-  get hasRecorded(): boolean {
-    return this.#recorded.length > 0;
-  }
-
-  /** Of the journal's results that the flow is waiting for, the one that it was given first. */
-  takeRecorded(): Ready | undefined {
-    if (!this.#isSorted) this.#recorded.sort((one, other) => other.order - one.order);
-    this.#isSorted = true;
-    return this.#recorded.pop();
-  }
-
-  receive(answers: Answered[]): void {
-    if (this.openChoices.size === 0) return;
-    for (const { id, answer } of answers) {
-      const pending = this.openChoices.get(id);
-      if (pending && this.openChoices.delete(id)) this.arrived.push({ pending, result: { value: answer } });
-    }
-  }
-}
-
-export const eventOf = ({ pending: { name, choice }, result }: Ready): JournalEvent =>
-  choice ? { type: "answered", name } : { type: "result", name, result };
-
-const ANSWER_POLL_MS = 1000;
-
-export type Ending = { value: unknown } | { error: unknown };
+/** How a pass ended: as its function did, or because the run was stopped from outside. */
+export type Ending = { value: unknown } | { error: unknown } | { stopped: true };
 
 /**
  * Drives one pass over a flow's function. Results go to the flow one at a time, in the order in which they first
@@ -72,43 +44,78 @@ export type Ending = { value: unknown } | { error: unknown };
 export class Execution {
   /** Whether anything has happened in this pass that the journal does not hold. */
   isLive = false;
-  readonly #waits = new Waits();
-  /** The names of the steps that are under way. */
-  readonly #working = new Set<string>();
-  #isFlowsTurn = true;
+  /** Whether the code running now was woken by a result, and not by something that it awaited outside a step. */
+  isFlowsTurn = true;
+  /** Asked for, and not begun yet. */
+  readonly requested: Pending[] = [];
+  /** Those whose result the journal holds, the earliest last once sorted. */
+  readonly #recorded: Pending[] = [];
+  #isSorted = true;
+  readonly #open = new Set<Pending>();
+  readonly #arrived: Arrival[] = [];
+  /** The results of steps that are not on disk yet. */
+  readonly unsaved: Array<{ name: string; result: Result }> = [];
+  /** Changes that go after whatever has been asked for so far. */
+  readonly #deferred: Change[] = [];
+  readonly #signals = new Map<string, Signal[]>();
+  #working = 0;
+  #isHandingOver = false;
+  #hasNews = false;
   #ending: Ending | undefined;
   #fault: ReplayError | undefined;
   #wake = () => {};
 
   constructor(
-    private readonly history: History,
+    private readonly kernel: WorkingKernel,
+    private readonly journal: Journal,
     private readonly checkpoints: Checkpoints,
   ) {}
 
   /** Whether the flow is at a point that an earlier pass went beyond. */
   get isInThePast(): boolean {
-    return this.history.hasUnmet || this.#waits.hasRecorded;
+    return Boolean(this.journal.firstUnmet) || this.#recorded.some(({ wait }) => !wait.recorded?.isSetAside);
   }
 
-  get hasOpenChoices(): boolean {
-    return this.#waits.openChoices.size > 0;
+  get hasOpenWaits(): boolean {
+    return this.#open.size > 0 || [...this.journal.entries.values()].some(({ isSetAside }) => isSetAside);
   }
 
-  /**
-   * The steps under way, unless the code running now was woken by a result, as a flow's own code is.
-   * `AsyncLocalStorage` could name the caller, but slows every promise in the process before Node 24.
-   */
-  get stepsThatMayBeCalling(): string[] {
-    return this.#isFlowsTurn ? [] : [...this.#working];
+  get hasSignals(): boolean {
+    return this.#signals.size > 0;
+  }
+
+  signalFor(key: string): Signal | undefined {
+    return this.#signals.get(key)?.[0];
+  }
+
+  receive(signals: Signal[]): void {
+    this.#signals.clear();
+    for (const signal of signals.sort((one, other) => one.at - other.at)) {
+      this.#signals.set(signal.key, [...(this.#signals.get(signal.key) ?? []), signal]);
+    }
+    this.#collect(this.#open);
+  }
+
+  follow(flow: Promise<unknown>): void {
+    const end = (ending: Ending) => {
+      this.#ending = ending;
+      this.#wake();
+    };
+    flow.then(
+      (value) => end({ value }),
+      (error) => end({ error }),
+    );
   }
 
   waitFor(wait: Wait): Promise<Result> {
     this.#wake();
-    return new Promise((give) => this.#waits.add({ give, ...wait }));
+    this.#isSorted &&= !wait.recorded;
+    return new Promise((give) => (wait.recorded ? this.#recorded : this.requested).push({ wait, give }));
   }
 
-  perform(event: JournalEvent, effect: Effect): void {
-    if (!this.#fault) this.checkpoints.add(event, effect);
+  perform(change: Change, { isDeferred = false } = {}): void {
+    if (isDeferred) this.#deferred.push(change);
+    else if (!this.#fault || change.event.type === "exit") this.checkpoints.add(change);
     this.#wake();
   }
 
@@ -119,97 +126,179 @@ export class Execution {
     return new Promise(() => {});
   }
 
-  /** Returns how the flow ended, or undefined if it now waits or is no longer ours. `answers` have come already. */
-  async drive(flow: Promise<unknown>, answers: Answered[]): Promise<Ending | undefined> {
-    const end = (ending: Ending) => {
-      this.#ending = ending;
-      this.#wake();
-    };
-    flow.then(
-      (value) => end({ value }),
-      (error) => end({ error }),
-    );
+  /** Has a pass that is busy with steps look for signals, or find that its run was stopped. */
+  nudge(): void {
+    this.#hasNews = true;
+    this.#wake();
+  }
 
-    for (;;) {
+  /** Gives the flow all that the journal holds, and begins nothing. Returns an ending if the two do not fit. */
+  async replay(): Promise<{ error: unknown } | undefined> {
+    for (let isPatient = true; ; ) {
       await settleMicrotasks();
-      this.#isFlowsTurn = false;
-      if (this.#fault) return this.#fail(this.#fault);
-      if (this.#give(this.#waits.takeRecorded())) continue;
-      const unmet = this.history.firstUnmet;
-      if (unmet && this.#ending && "error" in this.#ending) return this.#ending;
-      if (unmet && (this.#ending || this.#waits.requested.length > 0)) {
-        return { error: new ReplayError(`The flow no longer reaches "${unmet}" before it goes on.`) };
+      this.isFlowsTurn = false;
+      if (this.#fault) return { error: this.#fault };
+      const unmet = this.journal.firstUnmet;
+      const mayStillCome = isPatient && !this.#ending && unmet?.event.isLate;
+      if (this.#giveRecorded(mayStillCome ? unmet.begunAt : Number.POSITIVE_INFINITY)) continue;
+      if (!unmet) return undefined;
+      if (this.#ending && "error" in this.#ending) return this.#ending;
+      if (!isPatient || this.#ending || (!mayStillCome && this.requested.length > 0)) {
+        return { error: new ReplayError(`The flow no longer reaches "${unmet.event.name}" before it goes on.`) };
       }
+      isPatient = await within(PATIENCE_MS, this.#woken(), () => false);
+    }
+  }
 
-      const asked = new Set(this.#waits.openChoices.keys());
-      const toWork = this.#begin(asked);
-      this.#waits.receive(answers);
-      if (toWork.length === 0 && this.#give(this.#waits.arrived.shift())) continue;
+  /**
+   * Returns how the pass ended, or undefined if the run waits or is no longer ours. If the flow's code stirs while the
+   * run waits, because a branch was awaiting something outside a step, `resume` is called.
+   */
+  async drive(resume: () => void): Promise<Ending | undefined> {
+    const { checkpoints, requested } = this;
+    for (;;) {
+      const mismatch = await this.replay();
+      if (mismatch) return this.#seeOut(mismatch);
+      if (!this.isLive && requested.some(({ wait }) => wait.difference) && (await checkpoints.decline()))
+        return undefined;
+      if (requested.length > 0 && this.journal.length + checkpoints.added >= LONGEST_JOURNAL)
+        return this.#seeOut({ error: tooLong() });
 
-      const isIdle = this.#working.size === 0 && toWork.length === 0;
-      if (isIdle && this.#ending) return this.#ending;
-      if (isIdle && this.hasOpenChoices) return void (await this.checkpoints.suspend([...asked]));
-      if (toWork.length === 0 && this.checkpoints.isEmpty) {
+      const toWork = this.#begin();
+      if (toWork.length === 0 && (this.#giveArrived() || requested.length > 0)) continue;
+
+      const isIdle = this.#working === 0 && toWork.length === 0;
+      if (isIdle && this.#ending && !this.#isHandingOver) return this.#ending;
+      const isSuspending = isIdle && (this.#open.size > 0 || this.#isHandingOver);
+      if (!isSuspending && toWork.length === 0 && checkpoints.isEmpty && !this.#hasNews) {
         await this.#nextEvent();
         continue;
       }
-      const news = await this.checkpoints.save([...asked]);
-      if (!news) return undefined;
-      this.#waits.receive(news);
+
+      this.#hasNews = false;
+      const ending = this.#ending;
+      const news = await (isSuspending
+        ? checkpoints.suspend(this.#isHandingOver ? 0 : this.#nextTime())
+        : checkpoints.save());
+      if (!news) return void (await this.#seeOut(undefined));
+      this.unsaved.length = 0;
+      if (news === "suspended") return this.#sleep(resume, ending);
+      if (news.isStopped) return this.#seeOut({ stopped: true });
+      if (news.signals) this.receive(news.signals);
       for (const pending of toWork) this.#work(pending);
     }
   }
 
-  /** An answer does not wake a run that is running, and must not have to wait for a long step beside it. */
-  async #nextEvent(): Promise<void> {
-    if (!this.hasOpenChoices) await this.#woken();
-    else if (await within(ANSWER_POLL_MS, this.#woken(), () => true))
-      this.#waits.receive(await this.checkpoints.lookFor([...this.#waits.openChoices.keys()]));
+  #sleep(resume: () => void, endingBefore: Ending | undefined): undefined {
+    if (this.#isHandingOver) return;
+    this.#wake = () => {
+      this.#wake = () => {};
+      resume();
+    };
+    const hasStirred = this.requested.length + this.#deferred.length > 0 || !this.checkpoints.isEmpty;
+    if (hasStirred || this.#fault || this.#ending !== endingBefore) this.#wake();
   }
 
-  #woken(): Promise<unknown> {
-    return new Promise<void>((resolve) => {
-      this.#wake = resolve;
-    });
+  /** Begins what has been asked for, and returns the waits that have work to do once that is on disk. */
+  #begin(): Pending[] {
+    const requested = this.requested.splice(0);
+    // A process that is stopping could be cut off inside a new step, so it leaves that to the next one.
+    const begun = this.kernel.worker.isDraining ? requested.filter(({ wait }) => !wait.work) : requested;
+    this.#isHandingOver ||= begun.length < requested.length;
+    for (const { wait } of begun) if (wait.begin) this.checkpoints.add(wait.begin);
+    for (const change of this.#deferred.splice(0)) this.checkpoints.add(change);
+    const opened = begun.filter(({ wait }) => !wait.work);
+    for (const pending of opened) this.#open.add(pending);
+    this.#collect(opened);
+    return begun.filter(({ wait }) => wait.work);
   }
 
-  /** Steps that are under way are seen out, so that their results are not lost with the run. */
-  async #fail(error: ReplayError): Promise<Ending> {
-    while (this.#working.size > 0) await this.#woken();
-    for (const ready of this.#waits.arrived) this.checkpoints.add(eventOf(ready));
-    return { error };
-  }
-
-  /** Returns false if there was nothing to give. */
-  #give(ready: Ready | undefined): boolean {
-    if (!ready) return false;
-    if (!ready.pending.recorded) {
-      this.isLive = true;
-      this.checkpoints.add(eventOf(ready));
+  /** Closes those of these waits whose signal or time has come. What came first is given first. */
+  #collect(waits: Iterable<Pending>): void {
+    const now = this.kernel.now();
+    const before = this.#arrived.length;
+    for (const pending of waits) {
+      const { key = "", until = Number.POSITIVE_INFINITY, refuse, afterwards } = pending.wait;
+      const first = this.signalFor(key);
+      const signal = first && first.at <= until ? first : undefined;
+      if (!signal && until > now) continue;
+      this.#open.delete(pending);
+      const next = signal ? refuse?.(signal) : afterwards;
+      if (signal && next) this.#signals.get(key)?.shift();
+      if (next) this.requested.push({ wait: next, give: pending.give });
+      else this.#arrived.push({ pending, result: signal?.sent ?? { timeout: true }, at: signal?.at ?? until });
     }
-    this.#isFlowsTurn = true;
-    ready.pending.give(ready.result);
-    return true;
-  }
-
-  /** Adds the choices that an earlier pass asked to `asked`, and returns the waits that have work to do. */
-  #begin(asked: Set<string>): Pending[] {
-    const requested = this.#waits.requested.splice(0);
-    for (const pending of requested) {
-      if (pending.begin) this.checkpoints.add(pending.begin.event, pending.begin.effect);
-      if (pending.choice) this.#waits.openChoices.set(pending.choice, pending);
-      if (pending.choice && !pending.begin) asked.add(pending.choice);
-    }
-    return requested.filter((pending) => pending.work);
+    if (this.#arrived.length > before) this.#arrived.sort((one, other) => one.at - other.at);
   }
 
   #work(pending: Pending): void {
     this.isLive = true;
-    this.#working.add(pending.name);
-    void pending.work?.().then((result) => {
-      this.#working.delete(pending.name);
-      this.#waits.arrived.push({ pending, result });
+    this.#working++;
+    void pending.wait.work?.().then((outcome) => {
+      this.#working--;
+      if ("result" in outcome) this.#arrived.push({ pending, at: this.kernel.now(), ...outcome });
+      else this.requested.push({ wait: outcome, give: pending.give });
       this.#wake();
     });
   }
+
+  #giveRecorded(before: number): boolean {
+    const orderOf = ({ wait }: Pending) => wait.recorded?.order ?? 0;
+    if (!this.#isSorted) this.#recorded.sort((one, other) => orderOf(other) - orderOf(one));
+    this.#isSorted = true;
+    const next = this.#recorded.at(-1);
+    if (!next?.wait.recorded?.result || orderOf(next) > before) return false;
+    this.#recorded.pop();
+    this.isFlowsTurn = true;
+    next.give(next.wait.recorded.result);
+    return true;
+  }
+
+  #giveArrived(): boolean {
+    const arrival = this.#arrived.shift();
+    if (!arrival) return false;
+    this.isLive = this.isFlowsTurn = true;
+    this.#journal(arrival);
+    arrival.pending.give(arrival.result);
+    return true;
+  }
+
+  #journal({ pending: { wait }, result, effect }: Arrival): void {
+    const event = { type: "result", name: wait.name, result } as const;
+    this.checkpoints.add({ event, effect });
+    if (wait.work) this.unsaved.push(event);
+  }
+
+  /** Steps that are under way are seen out, so that their results are not lost with the run. */
+  async #seeOut<End>(ending: End): Promise<End> {
+    while (this.#working > 0) await this.#woken();
+    for (const arrival of this.#arrived.splice(0)) if (arrival.pending.wait.work) this.#journal(arrival);
+    return ending;
+  }
+
+  #nextTime(): number | null {
+    let next = Number.POSITIVE_INFINITY;
+    for (const { wait } of this.#open) next = Math.min(next, wait.until ?? next);
+    return Number.isFinite(next) ? next : null;
+  }
+
+  async #nextEvent(): Promise<void> {
+    const time = this.#nextTime();
+    const cancel = time === null ? undefined : this.kernel.worker.alarms.set(time, () => this.#wake());
+    await this.#woken();
+    cancel?.();
+    if (time !== null && time <= this.kernel.now()) this.#collect(this.#open);
+  }
+
+  #woken(): Promise<boolean> {
+    return new Promise((resolve) => {
+      this.#wake = () => resolve(true);
+    });
+  }
 }
+
+const tooLong = () =>
+  new RangeError(
+    `This run has reached the limit of ${LONGEST_JOURNAL} journal events. Let a long loop carry on in a new run: ` +
+      "every few hundred turns, call `thread.start` on the same flow with the loop's state as its input, and return.",
+  );

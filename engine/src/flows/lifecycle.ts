@@ -1,71 +1,38 @@
 import { randomInt } from "node:crypto";
-import { type Cancellation, cancelRequest } from "../approvals/endings.ts";
-import { record } from "../kernel/audit.ts";
-import type { Kernel } from "../kernel/kernel.ts";
-import { queueNotice } from "../messaging/outbox.ts";
-import type { Launch } from "../store/documents.ts";
+import { type AuditEvent, record } from "../kernel/audit.ts";
+import type { Cancellation, Kernel } from "../kernel/kernel.ts";
+import type { Launch, RunOutcome } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
-import * as requests from "../store/requests.ts";
 import * as runs from "../store/runs.ts";
-import type { ClaimedRun, RunRow } from "../store/tables.ts";
+import * as signals from "../store/signals.ts";
+import type { AuditRow, ClaimedRun, RunRow } from "../store/tables.ts";
+import { readJournal } from "./journal.ts";
 
-type NewRun = { id: string; flow: string; launch: Launch; queue?: string };
+type NewRun = { id: string; flow: string; launch: Launch; queue?: string; parent?: string };
 
 /** Returns false if a run with this id exists already. */
-export async function startRun(kernel: Kernel, tx: Transaction, { id, flow, launch, queue }: NewRun): Promise<boolean> {
-  const mustQueue = queue !== undefined && Boolean(await lockedHeadOf(tx, queue));
-  const run: RunRow = {
+export async function startRun(kernel: Kernel, tx: Transaction, given: NewRun): Promise<boolean> {
+  const { id, flow, launch, queue = null, parent = null } = given;
+  const mustQueue = queue !== null && Boolean(await lockedHeadOf(tx, queue));
+  const { owner, fence } = mustQueue ? { owner: null, fence: null } : claimFor(kernel);
+  const status = mustQueue ? "queued" : "running";
+  const wake_at = mustQueue || owner ? null : 0;
+  const run = {
     id,
     flow,
     launch,
-    queue: queue ?? null,
-    status: mustQueue ? "queued" : "running",
+    queue,
+    parent,
+    status,
+    owner,
+    fence,
+    wake_at,
     outcome: null,
     created_at: kernel.now(),
-    finished_at: null,
-    ...(mustQueue ? { owner: null, fence: null } : claimFor(kernel)),
-  };
+  } as const;
   if (!(await runs.add(tx, run))) return false;
-  if (run.owner) tx.afterCommit(() => kernel.worker?.execute(run, { isNew: true }));
+  if (owner) tx.afterCommit(() => kernel.worker?.execute(run, { isNew: true }));
   return true;
-}
-
-/** Gives the next run in the queue its turn, after one has ended. */
-export async function advanceQueue(kernel: Kernel, tx: Transaction, { queue }: ClaimedRun): Promise<void> {
-  const next = queue !== null && (await lockedHeadOf(tx, queue));
-  if (next && next.status === "queued") await wakeRun(kernel, tx, next.id);
-}
-
-/** A failure is told to the chat and the audit trail. Its text may be anything, so it goes only to operators. */
-export async function reportFailure(kernel: Kernel, tx: Transaction, run: ClaimedRun, step?: string): Promise<void> {
-  await cancelRequests(kernel, tx, run.id, { reason: "its flow failed" });
-  await record(kernel, tx, "run-failed", subjectOfRun(run), undefined, { flow: run.flow, step });
-  const notice = `The “${run.flow}” flow has stopped and cannot go on by itself. Reference: ${run.id}`;
-  await queueNotice(kernel, tx, run.launch.conversation, notice);
-}
-
-/** Ends a run where it stands. A step that is under way finishes, and nothing after it begins. */
-export async function stopRun(kernel: Kernel, tx: Transaction, id: string, why: Cancellation): Promise<boolean> {
-  const run = await runs.find(tx, { id });
-  if (!run || !(await runs.cancel(tx, { id, finished_at: kernel.now() }))) return false;
-  await cancelRequests(kernel, tx, id, why);
-  await advanceQueue(kernel, tx, run);
-  await record(kernel, tx, "run-cancelled", subjectOfRun(run), why.by, { flow: run.flow, reason: why.reason });
-  return true;
-}
-
-/** Returns whether the run had an open question. */
-export async function cancelRequests(kernel: Kernel, tx: Transaction, id: string, why: Cancellation): Promise<boolean> {
-  const open = await requests.openOfRun(tx, { id });
-  for (const choice of open) await cancelRequest(kernel, tx, choice.id, why);
-  return open.length > 0;
-}
-
-export const subjectOfRun = (run: ClaimedRun) => ({ conversation: run.launch.conversation.id, run: run.id });
-
-async function lockedHeadOf(tx: Transaction, queue: string) {
-  await tx.lock(`queue:${queue}`);
-  return runs.queueHead(tx, { queue });
 }
 
 export const claimFor = ({ worker }: Kernel) => ({
@@ -73,9 +40,113 @@ export const claimFor = ({ worker }: Kernel) => ({
   fence: worker ? randomInt(2 ** 47) : null,
 });
 
-/** Makes a run go on after the commit. One that is running already finds the news at its next checkpoint. */
+/** Makes a run go on after the commit. One that is running already is told that it has news. */
 export async function wakeRun(kernel: Kernel, tx: Transaction, id: string): Promise<void> {
   const claim = claimFor(kernel);
   const run = await runs.wake(tx, { id, ...claim });
-  if (run?.fence === claim.fence) tx.afterCommit(() => kernel.worker?.execute(run, { isNew: false }));
+  if (!run) return;
+  const { worker } = kernel;
+  tx.afterCommit(() => (run.fence === claim.fence ? worker?.execute(run, { isNew: false }) : worker?.nudge(id)));
 }
+
+/** The one way that anything reaches a run from outside. It is kept until the run waits for that `key`. */
+export async function signalRun(
+  kernel: Kernel,
+  tx: Transaction,
+  id: string,
+  { key, value, digest = "", at = kernel.now() }: { key: string; value: unknown; digest?: string; at?: number },
+): Promise<void> {
+  await signals.add(tx, { run_id: id, key, digest, sent: { value }, at });
+  await wakeRun(kernel, tx, id);
+}
+
+export const isUnderWay = ({ status, outcome }: Pick<RunRow, "status" | "outcome">): boolean =>
+  status === "queued" ||
+  status === "running" ||
+  status === "waiting" ||
+  (status === "held" && Boolean(outcome?.isRestored));
+
+/** Cancels a run where it stands. A step that is under way finishes, nothing after it begins, and its exits run. */
+export async function stopRun(kernel: Kernel, tx: Transaction, id: string, why: Cancellation): Promise<boolean> {
+  const run = await runs.lock(tx, { id });
+  if (!run || !isUnderWay(run)) return false;
+  await cancelLocked(kernel, tx, run, why);
+  await record(kernel, tx, "run-cancelled", subjectOfRun(run), why.by, {
+    flow: run.flow,
+    reason: why.reason,
+    byRun: why.byRun,
+  });
+  return true;
+}
+
+/** Its place in a queue is given up only once nothing of it is running any more. */
+export async function cancelLocked(kernel: Kernel, tx: Transaction, run: RunRow, why: Cancellation): Promise<void> {
+  const { id } = run;
+  const outcome = isUnderWay(run) ? null : run.outcome;
+  await runs.amend(tx, { id, status: "cancelled", outcome, finished_at: null });
+  if (run.owner || (await readJournal(tx, id)).owedExits.length > 0) {
+    await wakeRun(kernel, tx, id);
+  } else {
+    await runs.finish(tx, { id, finished_at: kernel.now() });
+    await afterFinish(kernel, tx, { ...run, status: "cancelled" });
+  }
+  await abandonWaits(kernel, tx, id, why);
+}
+
+/** Ends what a run was waiting for, now that it never will go on. */
+export async function abandonWaits(kernel: Kernel, tx: Transaction, id: string, why: Cancellation): Promise<void> {
+  await kernel.hooks.withdrawRequests(kernel, tx, id, why);
+  for (const child of await runs.childrenOf(tx, { id })) await stopRun(kernel, tx, child.id, why);
+}
+
+/** Follows the end of a run and of its exits. A parent goes on waiting for a child that an operator may yet resolve. */
+export async function afterFinish(kernel: Kernel, tx: Transaction, run: ClaimedRun): Promise<void> {
+  const { id, parent, status, outcome } = run;
+  if (parent && (status === "completed" || status === "cancelled")) {
+    await signalRun(kernel, tx, parent, { key: id, value: { status, result: outcome?.result } });
+  }
+  await advanceQueue(kernel, tx, run);
+  await kernel.hooks.runFinished(kernel, tx, run);
+}
+
+/** Gives the next run in the queue its turn, unless one has it. */
+export async function advanceQueue(kernel: Kernel, tx: Transaction, run: Pick<RunRow, "queue">): Promise<void> {
+  const next = run.queue === null ? undefined : await lockedHeadOf(tx, run.queue);
+  if (next?.status !== "queued") return;
+  await ((await runs.dequeue(tx, next)) ? wakeRun(kernel, tx, next.id) : advanceQueue(kernel, tx, run));
+}
+
+async function lockedHeadOf(tx: Transaction, queue: string) {
+  await tx.lock(`queue:${queue}`);
+  return runs.queueHead(tx, { queue });
+}
+
+/** An error's text may be anything, so it goes only to operators. */
+export async function reportStop(
+  kernel: Kernel,
+  tx: Transaction,
+  run: ClaimedRun,
+  { step }: RunOutcome,
+): Promise<void> {
+  const isHeld = run.status === "held";
+  await kernel.hooks.withdrawRequests(kernel, tx, run.id, { reason: "its flow has stopped", mayResume: true });
+  const notice = isHeld
+    ? `The “${run.flow}” flow has stopped at “${step}”, and is held until an operator has looked at it.`
+    : `The “${run.flow}” flow has stopped and cannot go on by itself.`;
+  await report(kernel, tx, run, isHeld ? "run-held" : "run-failed", { step }, notice);
+}
+
+/** Tells the audit trail and the run's conversation. */
+export async function report(
+  kernel: Kernel,
+  tx: Transaction,
+  run: ClaimedRun,
+  event: AuditEvent,
+  detail: AuditRow["detail"],
+  notice: string,
+): Promise<void> {
+  await record(kernel, tx, event, subjectOfRun(run), undefined, { flow: run.flow, ...detail });
+  await kernel.hooks.tell(kernel, tx, run.launch.conversation, `${notice} Reference: ${run.id}`);
+}
+
+export const subjectOfRun = (run: ClaimedRun) => ({ conversation: run.launch.conversation.id, run: run.id });

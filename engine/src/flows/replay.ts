@@ -1,137 +1,191 @@
-import { ask, specFor } from "../approvals/ask.ts";
-import { type ChoiceOptions, differenceBetween } from "../approvals/question.ts";
-import type { Bot } from "../bot/bot.ts";
-import type { CardNode } from "../cards/tree.ts";
-import { record } from "../kernel/audit.ts";
+import { AsyncLocalStorage } from "node:async_hooks";
 import type { ConnectedKernel, Effect } from "../kernel/kernel.ts";
-import { queueNotice } from "../messaging/outbox.ts";
-import type { Scope } from "../messaging/thread.ts";
-import type { Conversation } from "../people/person.ts";
-import type { Answer, Result } from "../store/documents.ts";
+import type { Result } from "../store/documents.ts";
 import type { ClaimedRun } from "../store/tables.ts";
 import { digestOf, newId } from "../support/ids.ts";
-import { asStored, type Json } from "../support/json.ts";
-import type { StepOptions } from "./define.ts";
-import { messageOf, nestedWaitError, ReplayError, StepFailedError, StepInterruptedError } from "./errors.ts";
-import type { Execution, Wait } from "./execution.ts";
-import type { History } from "./journal.ts";
-import { subjectOfRun } from "./lifecycle.ts";
-
-/** A step that takes the process down each time must not do so for ever. */
-const MOST_STARTS = 5;
+import type { Json } from "../support/json.ts";
+import { Checkpoints, type Signal } from "./checkpoints.ts";
+import { HoldError, ReplayError } from "./errors.ts";
+import { Execution, type Wait } from "./execution.ts";
+import type { Entry, Journal } from "./journal.ts";
 
 /**
- * How closely a replay must match. `strict` treats changed wording as a fault too, which is how tests find a flow that
- * differs between passes; `final` is the extra pass that they make over a flow that has ended.
+ * How a pass treats its journal. `strict` takes any difference for a fault, which is how tests find a flow that differs
+ * between passes, and `final` is the extra pass that they make over a flow that has ended. `check` and `exits` begin
+ * nothing: one looks for differences, and the other ignores them to find the run's exits.
  */
-export type ReplayMode = "lenient" | "strict" | "final";
+export type ReplayMode = "lenient" | "strict" | "final" | "check" | "exits";
 
-type Work = (context: { idempotencyKey: string }) => unknown;
+/** What makes one kind of wait: a timer, an event, a child flow or a request. */
+export type WaitPlan<Memo extends Json> = {
+  kind: string;
+  name: string;
+  /** Called when it begins, and again if it must begin anew. `key` names its signal, and `memo` goes in the journal. */
+  open(replaced?: Replaced): { key?: string; until?: number; memo?: Memo; effect?: Effect };
+  /** How this call differs from the wait in the journal, if that matters. `value` is its signal's, if one has come. */
+  compare?(memo: Memo, value: unknown): string | undefined;
+  /** Whether a wait that differs may begin anew. Otherwise the run is held. */
+  mayReopen?: boolean;
+  /** For the operator of a held run. */
+  explain?: HoldError["explain"];
+  /** Called on a signal that the flow is not to get: `"reopen"` begins anew, and after an effect the wait goes on. */
+  refuse?(signal: Signal): "reopen" | Effect | undefined;
+};
 
-/** Decides, for each thing that a flow does, whether the journal has it already or it must happen now. */
-export class FlowScope implements Scope {
+export type Replaced = { key: string | undefined; difference: string | undefined };
+
+/** A wait that is different each time would otherwise begin anew for ever. */
+const MOST_CHANGES = 2;
+
+const runningStep = new AsyncLocalStorage<{ pass: Pass; name: string }>();
+
+/** One pass over a flow's function. It decides, for each thing that the flow does, whether the journal has it already. */
+export class Pass {
+  readonly checkpoints: Checkpoints;
+  readonly execution: Execution;
+  readonly exits = new Map<string, (context: never) => unknown>();
+  readonly #keys = new Map<string, string | undefined>();
+
   constructor(
     readonly kernel: ConnectedKernel,
-    readonly bot: Bot,
-    private readonly run: ClaimedRun,
-    private readonly history: History,
-    private readonly execution: Execution,
-    private readonly mode: ReplayMode,
-  ) {}
-
-  get actor() {
-    return this.run.launch.requester;
+    readonly run: ClaimedRun,
+    readonly journal: Journal,
+    readonly mode: ReplayMode,
+  ) {
+    this.checkpoints = new Checkpoints(kernel, run, journal.pages.length);
+    this.execution = new Execution(kernel, journal, this.checkpoints);
   }
 
-  get runId() {
-    return this.run.id;
+  /** The step or exit whose code is calling, if any. */
+  get callingStep(): string | undefined {
+    const step = runningStep.getStore();
+    return step?.pass === this ? step.name : undefined;
   }
 
-  originalOf(id: string): string {
-    return this.history.originalOf(id);
+  inStep<T>(name: string, work: () => T): T {
+    return runningStep.run({ pass: this, name }, work);
   }
 
-  async perform(kind: string, content: unknown, prepare: (id: string) => Effect): Promise<string> {
-    const { execution, history } = this;
-    const digest = digestOf([kind, content]);
-    const earlier = execution.isLive ? undefined : history.match(digest);
+  /** The key of the signal that the wait of this name is for, as far as this pass and the journal know. */
+  keyOf(name: string): string | undefined {
+    const event = this.journal.entries.get(name)?.event;
+    return this.#keys.get(name) ?? (event?.type === "wait" ? event.key : undefined);
+  }
+
+  /** Has an effect happen once, and returns the id that it was prepared with. `label` is the flow of a `start`. */
+  async perform(kind: string, content: unknown, prepare: (id: string) => Effect, label?: string): Promise<string> {
+    const { execution, journal, mode, callingStep } = this;
+    const isStart = kind === "start" && !callingStep;
+    const digest = digestOf(callingStep ? [callingStep, kind, content] : [kind, content]);
+    const earlier = (callingStep || isStart || !execution.isLive) && this.#orHalt(() => journal.match(digest));
     if (earlier) return earlier;
     const id = newId(this.kernel.now());
-    if (this.mode === "final" || (this.mode === "strict" && execution.isInThePast)) {
-      return execution.halt(new ReplayError(`A \`${kind}\` differs from the one made on the first pass.`));
+
+    if (!callingStep) {
+      if (mode === "final" || (mode === "strict" && execution.isInThePast)) {
+        return execution.halt(new ReplayError(`A \`${kind}\` differs from the one made on the first pass.`));
+      }
+      const started = isStart && journal.matchStart(label);
+      if (started) return started;
+      if (isStart && execution.isInThePast && mode !== "exits") {
+        return execution.halt(new ReplayError(`The flow now starts "${label}" at a point that this run has passed.`));
+      }
+      if (execution.isInThePast || mode === "check" || mode === "exits") {
+        if (kind === "post") journal.standIn(id);
+        return id;
+      }
     }
-    if (!execution.isInThePast) execution.perform({ type: "effect", kind, digest, id }, prepare(id));
-    else if (kind === "post") history.standIn(id);
+    const event = {
+      type: "effect",
+      kind: callingStep && kind === "post" ? "post in step" : kind,
+      digest,
+      id,
+      label,
+    } as const;
+    execution.perform({ event, effect: prepare(id) }, { isDeferred: kind === "withdraw" });
     return id;
   }
 
-  async step(name: string, work: Work, { idempotent = false }: StepOptions = {}): Promise<Json | undefined> {
-    const entry = this.#meet("step", name);
-    const begin = { event: { type: "step", name, idempotent } } as const;
-    const isSafeToRepeat =
-      idempotent && entry?.event.type === "step" && entry.event.idempotent && entry.starts < MOST_STARTS;
-    let wait: Wait = { name, begin, work: () => this.#attempt(name, work) };
-    if (entry?.result) wait = { name, recorded: entry };
-    else if (entry && !entry.retry && !isSafeToRepeat) wait = this.#interrupted(name);
-
-    const result = await this.execution.waitFor(wait);
-    if ("error" in result) throw new StepFailedError(name, result.error);
-    if ("interrupted" in result) throw new StepInterruptedError(name);
-    // The flow gets a copy, so that changing it cannot change what the journal is about to store.
-    return asStored(result.value);
+  /** What the journal holds on a step or wait that the flow has now come to. */
+  meet(kind: string, name: string): Entry | undefined {
+    this.#refuseInStep(name);
+    return this.#orHalt(() => this.journal.meet(kind, name));
   }
 
-  async awaitChoice(where: Conversation, tree: CardNode, options: ChoiceOptions): Promise<Answer> {
-    const { name } = options;
-    const id = this.history.requestId(name) ?? newId(this.kernel.now());
-    const request = specFor(this.run, id, where, tree, options);
-    this.bot.assertActions(request.buttons);
-    const question = { buttons: request.buttons, fields: request.fields, rule: request.rule, conversation: where.id };
-    const digest = this.mode === "lenient" ? undefined : digestOf([where.id, tree]);
-    const effect = this.history.requestId(name) ? undefined : ask(this.kernel, this.run.id, id, request, options);
-    const entry = this.#meet("choice", name);
+  /** Marks a beginning that a replay must be patient for. */
+  get lateness(): { isLate?: true } {
+    return this.execution.isFlowsTurn ? {} : { isLate: true };
+  }
 
-    let wait: Wait = { name, choice: id, begin: { event: { type: "choice", name, id, digest, question }, effect } };
-    if (entry?.event.type === "choice") {
-      const reworded = digest && entry.event.digest !== digest ? "its card differs from the first pass" : undefined;
-      const difference = differenceBetween(entry.event.question, question) ?? reworded;
-      if (difference)
-        return this.execution.halt(new ReplayError(`"${name}" is no longer the same question: ${difference}.`));
-      wait = entry.result ? { name, recorded: entry } : { name, choice: id };
+  onExit(name: string, work: (context: never) => unknown): void {
+    this.#refuseInStep(name);
+    if (typeof work !== "function") throw new TypeError("onExit takes a name and a function.");
+    this.journal.claim(name);
+    this.exits.set(name, work);
+    const isDry = this.mode === "check" || this.mode === "exits";
+    if (!this.journal.exits.has(name) && !isDry) this.execution.perform({ event: { type: "exit", name } });
+  }
+
+  /** The one way to wait. The run lets go of its process meanwhile. */
+  async wait<Memo extends Json>(plan: WaitPlan<Memo>): Promise<Result> {
+    const { execution, mode } = this;
+    const { kind, name } = plan;
+    const entry = this.meet(kind, name);
+    if (entry?.event.type !== "wait") return execution.waitFor(this.#opening(plan));
+    const { key, until, memo } = entry.event;
+    if (entry.isReopened) return execution.waitFor(this.#opening(plan, { key, difference: undefined }));
+
+    const known = entry.result ?? execution.signalFor(key ?? "")?.sent;
+    const value = known && "value" in known ? known.value : undefined;
+    const difference = mode === "exits" ? undefined : plan.compare?.(memo as Memo, value);
+    if (!difference)
+      return execution.waitFor(entry.result ? { name, recorded: entry } : this.#listening(plan, key, until));
+
+    const problem = `"${name}" is no longer the same ${kind}: ${difference}.`;
+    if (mode === "strict" || mode === "final") return execution.halt(new ReplayError(problem));
+    if (!plan.mayReopen || entry.starts >= MOST_CHANGES || this.journal.hasWorkAfter(entry)) {
+      return execution.halt(new HoldError(name, problem, plan.explain));
     }
-    return ((await this.execution.waitFor(wait)) as { value: Answer }).value;
+    this.journal.reopen(entry);
+    return execution.waitFor({ ...this.#opening(plan, { key, difference }), difference: problem });
   }
 
-  #meet(type: "step" | "choice", name: string) {
-    // A replay skips a finished step's code, so it would never come to this call again.
-    const outer = this.execution.stepsThatMayBeCalling;
-    if (outer.length > 0) throw nestedWaitError(name, outer);
+  #opening<Memo extends Json>(plan: WaitPlan<Memo>, replaced?: Replaced): Wait {
+    const { kind, name } = plan;
+    const { key, until, memo, effect } = plan.open(replaced);
+    const isChanged = replaced?.difference ? true : undefined;
+    const wait = this.#listening(plan, key, until);
+    wait.begin = { event: { type: "wait", kind, name, key, until, memo, isChanged, ...this.lateness }, effect };
+    return wait;
+  }
+
+  #listening<Memo extends Json>(plan: WaitPlan<Memo>, key: string | undefined, until: number | undefined): Wait {
+    const { name } = plan;
+    this.#keys.set(name, key);
+    const refuse = (signal: Signal): Wait | undefined => {
+      const effect = plan.refuse?.(signal);
+      if (effect === "reopen") return this.#opening(plan, { key, difference: undefined });
+      const event = { type: "effect", kind: "refusal", digest: signal.digest, id: name } as const;
+      return effect && { name, key, until, refuse, begin: { event, effect } };
+    };
+    return { name, key, until, refuse };
+  }
+
+  /** A replay skips a finished step's code, so it would never come to this call again. */
+  #refuseInStep(name: string): void {
+    const outer = this.callingStep;
+    if (!outer) return;
+    throw new Error(
+      `"${name}" was reached inside the step "${outer}". A step cannot wait: call it from the flow itself.`,
+    );
+  }
+
+  #orHalt<T>(look: () => T): T {
     try {
-      return this.history.meet(type, name);
+      return look();
     } catch (error) {
       if (error instanceof ReplayError) void this.execution.halt(error);
       throw error;
     }
-  }
-
-  async #attempt(name: string, work: Work): Promise<Result> {
-    try {
-      return { value: asStored(await work({ idempotencyKey: `${this.run.id}-${digestOf(name)}` })) };
-    } catch (err) {
-      this.kernel.log.warn({ err, run: this.run.id }, "step failed");
-      return { error: messageOf(err) };
-    }
-  }
-
-  #interrupted(name: string): Wait {
-    const { kernel, run } = this;
-    const result = { interrupted: true } as const;
-    const effect: Effect = async (tx) => {
-      await record(kernel, tx, "step-interrupted", subjectOfRun(run), undefined, { flow: run.flow, step: name });
-      const what = `I was interrupted during “${name}” and will not repeat it.`;
-      const notice = `${what} Its outcome needs checking: it may or may not have happened. Reference: ${run.id}`;
-      await queueNotice(kernel, tx, run.launch.conversation, notice);
-    };
-    return { name, begin: { event: { type: "result", name, result }, effect }, work: async () => result };
   }
 }

@@ -97,6 +97,10 @@ describe.each(["the testing kit", "a deployed bot"])("in %s", (host) => {
   const ways = {
     "at the start of a step": (step, call) => step("outer", call),
     "after an await in a step": (step, call) => step("outer", () => sleep(1).then(call)),
+    "straight after another step's result": (step, call) => {
+      const first = step("first", () => 1);
+      return step("outer", () => first.then(call));
+    },
     "after a post in a step": (step, call, thread) => step("outer", () => thread.post("Working").then(call)),
   };
 
@@ -125,30 +129,14 @@ describe.each(["the testing kit", "a deployed bot"])("in %s", (host) => {
     },
   );
 
-  test("a branch that awaits a timer while a step runs is told to put that in a step", async () => {
+  test("a branch that awaits a timer while a step runs beside it is not taken for a nested one", async () => {
     const [slow, work] = [gate(), vi.fn()];
-    const { teams } = await runningIn(({ step }) => {
-      const branch = slow.reached.then(() => sleep(1)).then(() => step("beside", work));
-      return Promise.all([step("slow", slow.pass), branch.finally(slow.open)]);
+    const { chat } = await runningIn(async ({ step, thread }) => {
+      await Promise.all([step("slow", slow.pass), sleep(30).then(() => step("beside", work).finally(slow.open))]);
+      await thread.post("done");
     });
 
-    expect(work).not.toHaveBeenCalled();
-    expect((await operator(teams, "runs")).rows()[0].error).toMatch(/"beside".*"slow".*put other awaits in steps/);
-  });
-
-  test("a step nested straight after another's result runs once, and stops the run on replay", async () => {
-    const work = vi.fn();
-    const { teams, chat } = await runningIn(async ({ step, thread }) => {
-      const first = step("first", () => 1);
-      await step("outer", () => first.then(() => step("inner", work)));
-      await question(thread);
-    });
-
-    await chat.lastCard.click("Approve");
-
-    expect(work).toHaveBeenCalledOnce();
-    expect(chat.lastMessage.text).toContain("flow has stopped");
-    expect((await operator(teams, "runs")).rows()[0].error).toContain('no longer reaches "inner"');
+    expect([work.mock.calls.length, chat.texts]).toEqual([1, ["done"]]);
   });
 
   test("a branch goes on with steps, posts and questions while a step runs beside it", async () => {

@@ -4,7 +4,7 @@ import type { Transaction } from "../store/index.ts";
 import type { AuditRow } from "../store/tables.ts";
 import type { Kernel } from "./kernel.ts";
 
-type AuditEvent =
+export type AuditEvent =
   | "asked"
   | "voted"
   | "answered"
@@ -13,7 +13,19 @@ type AuditEvent =
   | "cancelled"
   | "undeliverable"
   | "message-dropped"
+  | "changed"
+  | "event-refused"
+  | "step-completed"
+  | "step-failed"
+  | "step-slow"
   | "step-interrupted"
+  | "exit-completed"
+  | "exit-failed"
+  | "exit-missing"
+  | "run-held"
+  | "run-released"
+  | "run-stranded"
+  | "restored"
   | "run-failed"
   | "run-cancelled"
   | "run-resolved"
@@ -34,5 +46,13 @@ export function record(
 ): Promise<unknown> {
   tx.afterCommit(() => kernel.log.info({ run, request }, event));
   const [run_id, request_id] = [run ?? null, request ?? null];
-  return audit.append(tx, { at: kernel.now(), event, run_id, request_id, conversation, actor: actor ?? null, detail });
+  return audit.append(tx, {
+    at: kernel.now(),
+    event,
+    run_id,
+    request_id,
+    conversation,
+    actor: actor ?? kernel.operator ?? null,
+    detail,
+  });
 }

@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Renderer } from "../cards/renderer.ts";
+import type { Conversation, PersonRef } from "../people/person.ts";
+import type { RequestSpec, Vote } from "../store/documents.ts";
 import { type Database, DatabaseUnavailableError, type Transaction } from "../store/index.ts";
 import type { ClaimedRun } from "../store/tables.ts";
 import type { People } from "./people.ts";
+import type { Alarms } from "./tasks.ts";
 import type { Transport } from "./transport.ts";
 
 /** What every part of the runtime works with. */
@@ -11,9 +14,31 @@ export interface Kernel {
   readonly db: Database;
   readonly log: Logger;
   readonly renderer: Renderer;
+  readonly hooks: Hooks;
+  /** Who is at the operator command. */
+  readonly operator?: { name: string };
   now(): number;
   /** Absent in the operator command, which leaves the work that it causes to a running bot. */
   readonly worker?: Worker;
+}
+
+/** Why something is being ended, and by which person or run. With `mayResume`, an operator may take the run up again. */
+export type Cancellation = { by?: PersonRef; byRun?: string; reason?: string; via?: Vote["via"]; mayResume?: true };
+
+type Hook<Args extends unknown[]> = (kernel: Kernel, tx: Transaction, ...args: Args) => Promise<unknown>;
+
+/** How flows and the outbox reach what is built on them, without knowing it. bot/hooks.ts fills these in. */
+export interface Hooks {
+  tell: Hook<[to: Conversation, text: string]>;
+  withdrawRequests: Hook<[runId: string, why: Cancellation]>;
+  /** The run has ended, and so have its exits. */
+  runFinished: Hook<[run: ClaimedRun]>;
+  /** A message will never arrive. */
+  undeliverable: Hook<[messageId: string, reason: string]>;
+  /** The chat may show an older version of a message than the store has. */
+  outdated: Hook<[messageId: string]>;
+  /** A page about a new request. The link is stored, so any process can redraw the card. */
+  linkTo?(requestId: string, spec: RequestSpec): RequestSpec["link"];
 }
 
 /** This process, as the owner of work. A transaction claims the work, and hands it over after its commit. */
@@ -21,6 +46,13 @@ export interface Worker {
   readonly id: string;
   /** Aborted once the process has stopped working. */
   readonly stopped: AbortSignal;
+  /** It is about to stop, and begins no more steps. */
+  readonly isDraining: boolean;
+  readonly alarms: Alarms;
+  /** Counts work as this process's own, so that a stop waits for it. `key` is the id of the row that it has claimed. */
+  track(key: string, work: Promise<unknown>): void;
+  /** Tells a run that is running here that something has come for it. */
+  nudge(runId: string): void;
   deliver(conversation: string): void;
   execute(run: ClaimedRun, options: { isNew: boolean }): void;
 }

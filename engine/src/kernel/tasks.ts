@@ -1,31 +1,54 @@
 import type { Logger } from "pino";
 
+const SLOW_ROUNDS = 5;
+const REPORT_ROUNDS = 60;
+/** Hung work still takes memory, so there is a limit to it too. */
+const MOST_SLOW_PER_PLACE = 10;
+
 /** The background work of this process: what counts against its limit, and what it waits for when it stops. */
 export class Tasks {
-  readonly #running = new Map<Promise<void>, string>();
+  readonly #running = new Map<Promise<void>, { key: string; round: number; isSlow?: true }>();
+  #round = 0;
+  #slow = 0;
   #recent = new Set<string>();
 
   constructor(private readonly log: Logger) {}
 
   /** `key` is the id of the row that the task has claimed. */
   start(key: string, work: Promise<unknown>): void {
-    const end = () => void this.#running.delete(task);
+    const end = () => {
+      if (this.#running.get(task)?.isSlow) this.#slow--;
+      this.#running.delete(task);
+    };
     const task: Promise<void> = work.then(end, (err) => {
       end();
       if (err?.name !== "AbortError") this.log.error({ err }, "background work failed");
     });
-    this.#running.set(task, key);
+    this.#running.set(task, { key, round: this.#round });
     this.#recent.add(key);
   }
 
+  /** Those that have run for long are waiting on something else, and must not keep out new work. */
   get count(): number {
-    return this.#running.size;
+    return Math.max(this.#running.size - this.#slow, Math.ceil(this.#running.size / MOST_SLOW_PER_PLACE));
+  }
+
+  /** Call it once a round of upkeep. */
+  age(): void {
+    this.#round++;
+    for (const task of this.#running.values()) {
+      if (task.isSlow || this.#round - task.round < SLOW_ROUNDS) continue;
+      task.isSlow = true;
+      this.#slow++;
+    }
+    if (this.#slow > 0 && this.#round % REPORT_ROUNDS === 0)
+      this.log.warn({ count: this.#slow }, "work is taking long");
   }
 
   /** The keys of the tasks that have run at any time since the last call. */
   takeRecentKeys(): Set<string> {
     const recent = this.#recent;
-    this.#recent = new Set(this.#running.values());
+    this.#recent = new Set([...this.#running.values()].map(({ key }) => key));
     return recent;
   }
 
@@ -65,5 +88,43 @@ export class Routine {
     this.#isStopped = true;
     clearTimeout(this.#timer);
     return this.#last;
+  }
+}
+
+/** Timers on the bot's own clock, which a test can move. */
+export class Alarms {
+  readonly #set = new Set<{ time: number; check(): void }>();
+
+  constructor(private readonly now: () => number) {}
+
+  /** Returns the function that cancels it. */
+  set(time: number, ring: () => void): () => void {
+    let timer: NodeJS.Timeout;
+    const cancel = () => {
+      clearTimeout(timer);
+      this.#set.delete(alarm);
+    };
+    const arm = () => {
+      // Node takes a delay of more than 24 days for none.
+      timer = setTimeout(alarm.check, Math.min(time - this.now(), 2 ** 30)).unref();
+    };
+    const alarm = {
+      time,
+      check: () => {
+        clearTimeout(timer);
+        if (this.now() < time) return arm();
+        cancel();
+        ring();
+      },
+    };
+    this.#set.add(alarm);
+    arm();
+    return cancel;
+  }
+
+  /** For when the clock has been moved. */
+  check(): void {
+    for (const alarm of [...this.#set].sort((one, other) => one.time - other.time))
+      if (this.#set.has(alarm)) alarm.check();
   }
 }

@@ -1,4 +1,5 @@
 import type { Conversation, Member, Person } from "../people/person.ts";
+import { EngineError } from "../support/errors.ts";
 
 /** A file that someone has sent, before it is fetched. */
 export type FileLink = { name: string; url: string; contentType?: string };
@@ -26,8 +27,7 @@ export interface Transport {
 
 export const TYPING = JSON.stringify({ type: "typing" });
 
-export class DeliveryError extends Error {
-  override name = "DeliveryError";
+export class DeliveryError extends EngineError {
   constructor(
     /** The HTTP status, or 0 if no answer came. */
     readonly status: number,
@@ -38,6 +38,4 @@ export class DeliveryError extends Error {
 }
 
 /** Its message completes "I could not read the file: …", and is fit to show. */
-export class FileError extends Error {
-  override name = "FileError";
-}
+export class FileError extends EngineError {}

@@ -1,5 +1,6 @@
 import type { FileLink } from "../kernel/transport.ts";
 import type { Conversation, Person } from "../people/person.ts";
+import { EngineError } from "../support/errors.ts";
 
 /** An activity as it arrived. The kit has checked only the parts that it hands on in their own properties. */
 export type Activity = {
@@ -122,7 +123,7 @@ export type Incoming<Kind extends keyof Events = keyof Events> = {
 }[Kind];
 
 /** The activity was not taken, and nothing of it was stored. */
-export class RefusedError extends Error {
+export class RefusedError extends EngineError {
   constructor(
     readonly reason: "overloaded" | "wrong-tenant" | "invalid" | "unhandled",
     message: string,

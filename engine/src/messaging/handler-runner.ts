@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import type { Bot } from "../bot/bot.ts";
 import { type ConnectedKernel, type Effect, type Kernel, persist } from "../kernel/kernel.ts";
 import { conversationHolder, personHolder, State } from "../kernel/state.ts";
 import type { PersonRef } from "../people/person.ts";
@@ -10,7 +9,7 @@ import { newId } from "../support/ids.ts";
 import { quote } from "../support/text.ts";
 import { settleMicrotasks } from "../support/time.ts";
 import type { Incoming } from "./activities.ts";
-import type { Handler } from "./handlers.ts";
+import type { Handler, Registry } from "./handlers.ts";
 import { queueNotice } from "./outbox.ts";
 import { type Scope, Thread } from "./thread.ts";
 
@@ -21,7 +20,7 @@ export type Handled = { reply?: unknown; problem?: "failed" | "late" };
 
 export async function runHandler(
   kernel: ConnectedKernel,
-  bot: Bot,
+  bot: Registry,
   incoming: Incoming,
   handler: Handler,
 ): Promise<Handled> {
@@ -72,7 +71,7 @@ export class HandlerScope implements Scope {
 
   constructor(
     readonly kernel: ConnectedKernel,
-    readonly bot: Bot,
+    readonly bot: Registry,
     readonly actor: PersonRef,
     private readonly key: string,
   ) {}
@@ -123,7 +122,7 @@ export class HandlerScope implements Scope {
 }
 
 /** For code outside any turn: each call resolves when it has been committed, and rejects if it could not be. */
-export const outsideScope = (kernel: ConnectedKernel, bot: Bot): Scope => ({
+export const outsideScope = (kernel: ConnectedKernel, bot: Registry): Scope => ({
   kernel,
   bot,
   async perform(_kind, _content, prepare) {

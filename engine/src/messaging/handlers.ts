@@ -1,8 +1,9 @@
 import type { z } from "zod";
 import type { ClickTarget } from "../cards/components.ts";
+import type { FlowSignature } from "../flows/define.ts";
 import type { State } from "../kernel/state.ts";
 import type { Person } from "../people/person.ts";
-import type { Fields } from "../store/documents.ts";
+import type { Fields, OfferedButton } from "../store/documents.ts";
 import type { Activity } from "./activities.ts";
 import type { MessageRef, Thread } from "./thread.ts";
 
@@ -45,4 +46,20 @@ export function defineAction<Schema extends z.ZodType>(
   run: Handler<Clicked<z.output<Schema>>>,
 ): Action<Schema> & ClickTarget<z.input<Schema>> {
   return { id: name, schema, run };
+}
+
+/** What follows once an activity has been committed. */
+export type Admission = {
+  handler?: Handler;
+  /** The answer to an invoke: known already, or whatever the handler returns. */
+  reply?: unknown;
+  handlerReplies?: boolean;
+};
+
+/** What a bot has registered by name. Of a dialog, messaging knows only that it is one. */
+export interface Registry {
+  readonly flows: ReadonlyMap<string, FlowSignature>;
+  readonly actions: ReadonlyMap<string, Action | { readonly opensDialog: true }>;
+  /** Throws if a button names an action that is not registered. */
+  assertActions(buttons: OfferedButton[]): void;
 }

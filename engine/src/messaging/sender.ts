@@ -1,4 +1,3 @@
-import { endAsUndeliverable, redrawCard } from "../approvals/endings.ts";
 import { record } from "../kernel/audit.ts";
 import { type ConnectedKernel, persist, retrieve } from "../kernel/kernel.ts";
 import type { Tasks } from "../kernel/tasks.ts";
@@ -85,7 +84,7 @@ export class Sender {
         ? await this.#leave(tx, next, pause ?? next.paused_until ?? 0)
         : await sendQueues.close(tx, { id, owner: this.kernel.worker.id });
     // If we were taken for dead, our edit may have landed on top of a newer one.
-    if (!wasOurs && attempt?.message.activity_id) await redrawCard(this.kernel, tx, attempt.message.id);
+    if (!wasOurs && attempt?.message.activity_id) await this.kernel.hooks.outdated(this.kernel, tx, attempt.message.id);
     return undefined;
   }
 
@@ -221,7 +220,7 @@ export class Sender {
     const { status } = error;
     const isPost = message.activity_id === null;
     kernel.log.error({ message: id, status, code: error.answer.code }, "send given up");
-    if (isPost) await endAsUndeliverable(this.kernel, tx, id, reasonFor(error));
+    if (isPost) await this.kernel.hooks.undeliverable(this.kernel, tx, id, reasonFor(error));
     // A request has an entry and a notice of its own.
     if (isPost && (priority === PRIORITY.request || priority === PRIORITY.broadcast)) return;
 

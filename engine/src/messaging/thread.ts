@@ -1,29 +1,31 @@
 import { hash } from "node:crypto";
 import type { z } from "zod";
-import type { Bot } from "../bot/bot.ts";
 import { bindControls } from "../cards/buttons.ts";
 import { type CardNode, type Content, toTree } from "../cards/tree.ts";
-import { type Flow, storableInput } from "../flows/define.ts";
-import { cancelRequests, startRun, stopRun } from "../flows/lifecycle.ts";
+import { type FlowSignature, storableInput } from "../flows/define.ts";
+import { startRun, stopRun } from "../flows/lifecycle.ts";
+import { eventFor } from "../flows/waits.ts";
 import type { ConnectedKernel, Effect } from "../kernel/kernel.ts";
 import type { FileContent } from "../kernel/transport.ts";
 import { conversationNear, personalChatOf } from "../people/address.ts";
 import { type Conversation, checkWho, identify, type PersonRef } from "../people/person.ts";
+import type { Launch } from "../store/documents.ts";
 import { idFrom } from "../support/ids.ts";
 import { capabilitiesOf } from "./channels.ts";
 import { compose, type PostOptions } from "./compose.ts";
 import { type FileOffer, imageMessage, offerFile } from "./files.ts";
+import type { Registry } from "./handlers.ts";
 import { type Outgoing, queueEditOfOwn, queuePost } from "./outbox.ts";
 
 /** Whose thread it is: a handler's, a flow's or that of code outside any turn. Each commits in its own way. */
 export interface Scope {
   readonly kernel: ConnectedKernel;
-  readonly bot: Bot;
+  readonly bot: Registry;
   /** On whose behalf the code acts. */
   readonly actor?: PersonRef;
   readonly runId?: string;
   /** Has the effect happen once, and returns the id that it was prepared with. `content` tells effects apart. */
-  perform(kind: string, content: unknown, prepare: (id: string) => Effect): Promise<string>;
+  perform(kind: string, content: unknown, prepare: (id: string) => Effect, label?: string): Promise<string>;
   originalOf?(messageId: string): string;
 }
 
@@ -86,39 +88,72 @@ export class Thread {
     return this.#edit(message, null);
   }
 
-  /** Starts a flow in this conversation without waiting for it, and returns the id of the run. */
+  /**
+   * Starts a flow in this conversation without waiting for it, and returns the id of the run.
+   *
+   * @example
+   * await thread.start(deploy, { version }, { key: version, queue: "production" });
+   */
   async start<Schema extends z.ZodType>(
-    flow: Flow<Schema>,
+    flow: FlowSignature<Schema>,
     input: z.input<Schema>,
     options: StartOptions = {},
   ): Promise<string> {
-    const { kernel, bot, actor } = this.scope;
-    const { requester = actor, key, queue } = options;
-    if (bot.flows.get(flow.name) !== flow) throw new Error(`Add "${flow.name}" to \`flows\` in defineBot().`);
-    const launch = {
-      input: storableInput(flow, input),
-      conversation: this.conversation,
-      requester: requester && (requester === actor ? identify(requester) : checkWho(requester)),
-    };
+    const { key, queue } = options;
+    const launch = this.launchOf(flow, input, options);
     const keyed = key === undefined ? undefined : idFrom("start", flow.name, key);
-    const id = await this.scope.perform("start", [flow.name, launch, key], (id) => {
-      return (tx) => startRun(kernel, tx, { id: keyed ?? id, flow: flow.name, launch, queue });
-    });
+    const prepare =
+      (id: string): Effect =>
+      (tx) =>
+        startRun(this.scope.kernel, tx, { id: keyed ?? id, flow: flow.name, launch, queue });
+    // A key makes a second start harmless, so only a run without one need be recognised by its flow.
+    const id = await this.scope.perform("start", [flow.name, launch, key], prepare, keyed ?? flow.name);
     return keyed ?? id;
   }
 
-  /** Ends a run's open requests as `cancelled`, and the flow goes on from there. With none open, it stops the run. */
+  /**
+   * Stops a run, wherever it stands. Its open requests end as cancelled, a step under way finishes, and its exits run.
+   * To end one request and let its flow go on, use `withdraw` in that flow.
+   *
+   * @example
+   * bot.onCommand("stop", ({ thread, argument }) => thread.cancel(argument, "plans changed"));
+   */
   async cancel(runId: string, reason?: string): Promise<void> {
-    const { kernel, actor: by } = this.scope;
-    await this.scope.perform("cancel", runId, () => async (tx) => {
-      if (!(await cancelRequests(kernel, tx, runId, { by, reason }))) await stopRun(kernel, tx, runId, { by, reason });
-    });
+    const { kernel, actor, runId: byRun } = this.scope;
+    if (runId === byRun)
+      throw new Error(
+        "A flow cannot cancel itself. Return from it, or use `thread.withdraw(name)` to end one request.",
+      );
+    const why = byRun ? { byRun, reason } : { by: actor, reason };
+    await this.scope.perform("cancel", runId, () => (tx) => stopRun(kernel, tx, runId, why));
+  }
+
+  /**
+   * Sends an event to a run's `waitFor`. It is dropped if that run has ended.
+   *
+   * @example
+   * bot.onCommand("done", ({ thread, argument }) => thread.signal(argument, "finished", true));
+   */
+  async signal(runId: string, name: string, value?: unknown): Promise<void> {
+    const send = eventFor(this.scope.kernel, runId, name, value);
+    await this.scope.perform("signal", [runId, name, value], () => send);
   }
 
   /** Another conversation in this tenant: someone's personal chat, or a chat or channel by its id. */
   to(where: PersonRef | string): this {
     const here = this.conversation;
     return this.in(typeof where === "string" ? conversationNear(where, here) : personalChatOf(checkWho(where), here));
+  }
+
+  protected launchOf(flow: FlowSignature, input: unknown, options: StartOptions): Launch {
+    const { bot, actor } = this.scope;
+    const { requester = actor } = options;
+    if (bot.flows.get(flow.name) !== flow) throw new Error(`Add "${flow.name}" to \`flows\` in defineBot().`);
+    return {
+      input: storableInput(flow, input),
+      conversation: this.conversation,
+      requester: requester && (requester === actor ? identify(requester) : checkWho(requester)),
+    };
   }
 
   protected in(conversation: Conversation): this {

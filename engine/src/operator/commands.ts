@@ -1,7 +1,9 @@
 import type { Writable } from "node:stream";
 import * as z from "zod";
+import { recordsOf } from "../bot/records.ts";
 import { stopRun } from "../flows/lifecycle.ts";
-import type { Kernel } from "../kernel/kernel.ts";
+import { holdUnfinished, releaseRun } from "../flows/restore.ts";
+import { findings, type OperatorKernel } from "./check.ts";
 import { erase } from "./erase.ts";
 import { setLegalHold } from "./legal-hold.ts";
 import { auditEntries, conversationEntries, print, runEntries } from "./listings.ts";
@@ -13,13 +15,18 @@ export const USAGE = `Usage: operator <command>
   runs [--status <status>]      List unfinished and failed runs, or those of one status, or all.
   conversations                 List the conversations that the bot can post to.
   cancel <run> [--reason <why>] Stop a run and settle its cards.
-  resolve <run> --retry         Take up a failed run again, running the step that it failed in.
+  resolve <run> --retry         Take up a failed or held run again, running the step that it failed in.
   resolve <run> --done          Go on as if that step had succeeded. --result <json> is what it returned.
-  resolve <run> --close         Give up on a failed run.
+  resolve <run> --ask-again     Ask anew the request that changed and held the run.
+  resolve <run> --close         Give up on a failed or held run.
+  check                         List the waiting runs that this build would hold, ask again or fail. Changes nothing.
+  restored                      Declare that the database was restored, which holds every unfinished run.
+  release <run> | --all         Let a run that a restore held go on.
   erase <person>                Erase the data of a Teams id or an Entra object id.
   legal-hold [on|off]           Keep runs and the audit trail from erasure and retention. on takes --reason <why>.
 
-Lists are JSON Lines, or CSV with --format csv. resolve takes --step <name> to name another step.
+Lists are JSON Lines, or CSV with --format csv. resolve takes --step <name> to name another step or an exit,
+and --skip <name> for one that the flow no longer comes to. --by <name> is who the audit trail names.
 `;
 
 const text = { type: "string" } as const;
@@ -34,6 +41,10 @@ export const OPTIONS = {
   retry: flag,
   done: flag,
   close: flag,
+  "ask-again": flag,
+  all: flag,
+  by: text,
+  skip: { type: "string", multiple: true } as const,
   help: flag,
 };
 
@@ -47,13 +58,13 @@ const json = z.string().transform((typed, context) => {
   }
 });
 
-type Command = (given: object) => (kernel: Kernel, out: Writable) => Promise<unknown>;
+type Command = (given: object) => (kernel: OperatorKernel, out: Writable) => Promise<unknown>;
 
 /** Checks the options before anything is opened. */
 const command =
   <Shape extends z.ZodRawShape>(
     shape: Shape,
-    run: (options: z.output<z.ZodObject<Shape>>, kernel: Kernel, out: Writable) => Promise<unknown>,
+    run: (options: z.output<z.ZodObject<Shape>>, kernel: OperatorKernel, out: Writable) => Promise<unknown>,
   ): Command =>
   (given) => {
     const { data, error } = z.strictObject(shape).safeParse(given);
@@ -71,7 +82,10 @@ export const COMMANDS: Record<string, Command> = {
       print(auditEntries(db, options.since ? Date.parse(options.since) : 0), options.format, out),
   ),
   runs: command(
-    { format, status: z.enum(["all", "queued", "running", "waiting", "completed", "failed", "cancelled"]).optional() },
+    {
+      format,
+      status: z.enum(["all", "queued", "running", "waiting", "completed", "failed", "held", "cancelled"]).optional(),
+    },
     (options, { db }, out) => print(runEntries(db, options.status), options.format, out),
   ),
   conversations: command({ format }, (options, { db }, out) => print(conversationEntries(db), options.format, out)),
@@ -80,7 +94,7 @@ export const COMMANDS: Record<string, Command> = {
     async ({ target, reason }, kernel, out) => {
       if (!(await kernel.db.transaction((tx) => stopRun(kernel, tx, target, { reason }))))
         throw new Error(`There is no unfinished run ${target}.`);
-      out.write("Cancelled. A step that is under way will finish; nothing after it will run.\n");
+      out.write("Cancelled. A step that is under way will finish; nothing after it will run but its exits.\n");
     },
   ),
   resolve: command(
@@ -91,10 +105,13 @@ export const COMMANDS: Record<string, Command> = {
       retry: z.boolean().optional(),
       done: z.boolean().optional(),
       close: z.boolean().optional(),
+      "ask-again": z.boolean().optional(),
+      skip: z.array(z.string()).optional(),
     },
     async (options, kernel, out) => {
-      const [how, ...others] = (["retry", "done", "close"] as const).filter((name) => options[name]);
-      if (!how || others.length > 0) throw new Error("Give exactly one of --retry, --done and --close.");
+      const [how, ...others] = (["retry", "done", "ask-again", "close"] as const).filter((name) => options[name]);
+      if (!how || others.length > 0) throw new Error("Give exactly one of --retry, --done, --ask-again and --close.");
+      if (options.result !== undefined && how !== "done") throw new Error("--result goes with --done.");
       await resolveRun(kernel, options.target, { ...options, how });
       out.write(how === "close" ? "Closed.\n" : "Resolved. A running bot will take it up within seconds.\n");
     },
@@ -106,6 +123,23 @@ export const COMMANDS: Record<string, Command> = {
       out.write(`${await setLegalHold(kernel, target, reason)}\n`);
     },
   ),
+  check: command({ format }, async (options, kernel, out) => {
+    const tally = { found: 0 };
+    await print(findings(kernel, tally), options.format, out);
+    if (tally.found > 0) throw new Error(`This build does not fit ${tally.found} of the waiting runs.`);
+  }),
+  restored: command({}, async (_, kernel, out) => {
+    const held = await kernel.db.transaction((tx) => holdUnfinished(kernel, tx));
+    out.write(`Runs held: ${held}. List them with runs --status held, then release or cancel each.\n`);
+  }),
+  release: command({ target: target.optional(), all: z.boolean().optional() }, async ({ target, all }, kernel, out) => {
+    if (!target === !all) throw new Error("Name one run, or give --all.");
+    const ids = target ? [target] : (await recordsOf(() => kernel.db).runs({ status: "held" })).map(({ id }) => id);
+    let released = 0;
+    for (const id of ids) if (await kernel.db.transaction((tx) => releaseRun(kernel, tx, id))) released++;
+    if (target && !released) throw new Error(`No restore has held a run ${target}.`);
+    out.write(`Runs released: ${released}.\n`);
+  }),
   erase: command({ target: target.trim().min(4) }, async ({ target }, kernel, out) =>
     out.write(`${JSON.stringify(await erase(kernel, target))}\n`),
   ),

@@ -1,10 +1,10 @@
 import { conversationHolder } from "../kernel/state.ts";
 import * as erasure from "../store/erasure.ts";
 import type { Database } from "../store/index.ts";
+import { conversationRows, type RowOf, rowsById, rowsOf } from "../store/pages.ts";
 import * as pending from "../store/pending.ts";
 import * as state from "../store/state.ts";
 import type { Identity } from "./identity.ts";
-import { conversationRows, type RowOf, rowsById, rowsOf } from "./pages.ts";
 
 /** All that is kept about a person outside runs and the audit trail. */
 export async function eraseTraces(db: Database, person: Identity) {

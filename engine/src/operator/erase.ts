@@ -4,10 +4,10 @@ import type { Kernel } from "../kernel/kernel.ts";
 import * as erasure from "../store/erasure.ts";
 import type { Database, Transaction } from "../store/index.ts";
 import * as legalHold from "../store/legal-hold.ts";
+import { auditRows, conversationRows, rowsById, runRows } from "../store/pages.ts";
 import { eraseTraces } from "./erase-traces.ts";
 import { Identity } from "./identity.ts";
 import { describeHold } from "./legal-hold.ts";
-import { auditRows, conversationRows, rowsById, runRows } from "./pages.ts";
 
 /** What stays of an entry that the person made: what was decided, but nothing that they wrote. */
 const KEPT_DETAIL = new Set(["flow", "name", "caller", "approvers", "needed", "expiresAt", "title", "value", "via"]);
@@ -59,7 +59,8 @@ async function runsInvolving(db: Database, person: Identity): Promise<Set<string
   const unfinished: string[] = [];
   for await (const run of runRows(db)) {
     if (person.appearsIn(run.launch)) involved.add(run.id);
-    if (involved.has(run.id) && (run.finished_at === null || run.status === "failed")) unfinished.push(run.id);
+    if (involved.has(run.id) && (run.finished_at === null || run.status === "failed" || run.status === "held"))
+      unfinished.push(run.id);
   }
   if (unfinished.length > 0)
     throw new Error(`Nothing was erased. First cancel or resolve these runs:\n${unfinished.join("\n")}`);

@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
+import { hostname, userInfo } from "node:os";
 import type { Writable } from "node:stream";
 import { parseArgs } from "node:util";
 import type { Bot } from "../bot/bot.ts";
-import { messageOf } from "../flows/errors.ts";
+import { createHooks } from "../bot/hooks.ts";
 import type { Settings } from "../settings/index.ts";
 import { openDatabase, SCHEMA_VERSION, schemaVersionOf } from "../store/index.ts";
+import { messageOf } from "../support/errors.ts";
 import { createLog } from "../support/log.ts";
 import { COMMANDS, OPTIONS, USAGE } from "./commands.ts";
 
@@ -18,12 +20,14 @@ type Streams = { stdout: Writable; stderr: Writable };
  */
 export async function operate(
   bot: Bot,
-  settings: () => Pick<Settings, "database">,
+  settings: () => Pick<Settings, "database" | "env">,
   args: string[],
   { stdout, stderr }: Streams = process,
 ): Promise<number> {
   try {
-    const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+    const parsed = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+    const { positionals } = parsed;
+    const { by, ...values } = parsed.values;
     const [name, target, ...extra] = positionals;
     if (values.help || !name) {
       stdout.write(USAGE);
@@ -33,7 +37,7 @@ export async function operate(
       throw new Error(`"${positionals.join(" ")}" is not a command.\n\n${USAGE}`);
     const run = COMMANDS[name]?.({ ...values, ...(target && { target }) });
 
-    const { database } = settings();
+    const { database, env } = settings();
     if (database.dialect === "sqlite" && !existsSync(database.path))
       throw new Error(`There is no database at ${database.path}. Set DATABASE_URL.`);
     const db = await openDatabase({ database });
@@ -43,7 +47,14 @@ export async function operate(
         throw new Error(
           `The database has schema version ${version} and this build has ${SCHEMA_VERSION}. Use the build that the bot runs.`,
         );
-      await run?.({ db, log: createLog("silent"), now: Date.now, renderer: bot.platform.renderer }, stdout);
+      const kernel = {
+        db,
+        log: createLog("silent"),
+        now: Date.now,
+        renderer: bot.platform.renderer,
+        hooks: createHooks(),
+      };
+      await run?.({ ...kernel, operator: { name: by?.trim() || accountName() }, bot, env }, stdout);
     } finally {
       await db.close();
     }
@@ -53,5 +64,14 @@ export async function operate(
     if ((error as NodeJS.ErrnoException).code === "EPIPE") return 0;
     stderr.write(`${messageOf(error)}\n`);
     return 1;
+  }
+}
+
+function accountName(): string {
+  try {
+    return `${userInfo().username}@${hostname()}`;
+  } catch {
+    // A container's user often has no entry to look up.
+    return `uid ${process.getuid?.()}@${hostname()}`;
   }
 }

@@ -2,7 +2,7 @@ import { Readable, type Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { stringify } from "csv-stringify";
 import type { Database } from "../store/index.ts";
-import { auditRows, conversationRows, runRows } from "./pages.ts";
+import { auditRows, conversationRows, runRows } from "../store/pages.ts";
 
 const timeOf = (time: number | null) => (time === null ? null : new Date(time).toISOString());
 
@@ -19,7 +19,8 @@ export async function* auditEntries(db: Database, since?: number) {
 
 export async function* runEntries(db: Database, wanted?: string) {
   for await (const { id, flow, status, launch, outcome, created_at, finished_at } of runRows(db)) {
-    if (wanted ? wanted !== "all" && wanted !== status : status === "completed" || status === "cancelled") continue;
+    const isOver = finished_at !== null && (status === "completed" || status === "cancelled");
+    if (wanted ? wanted !== "all" && wanted !== status : isOver) continue;
     const times = { started: timeOf(created_at), finished: timeOf(finished_at) };
     const failure = { step: outcome?.step ?? null, error: outcome?.error ?? null };
     yield {

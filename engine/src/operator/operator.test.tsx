@@ -28,8 +28,9 @@ test("the trail has what was asked, of whom, who answered what and when, and who
       detail: { value: "yes", fields: { note: "Fine" }, via: "card" },
     },
     { event: "answered", personName: "Cy", detail: { value: "no" }, at: expect.stringMatching(/^\d{4}-.*Z$/) },
+    { event: "step-completed", detail: { step: "note" } },
   ]);
-  expect(new Set(trail.map((entry) => entry.request)).size).toBe(1);
+  expect(new Set(trail.slice(0, 4).map((entry) => entry.request)).size).toBe(1);
   expect((await operator(teams, "audit", "--since", "2999-01-01")).stdout).toBe("");
 });
 
@@ -41,7 +42,7 @@ test("no CSV cell can start a formula", async () => {
 
   expect(stdout).toMatch(/^\ufeffseq,at,event,/);
   expect(stdout).toContain(`,"'=HYPERLINK(""x"",""y"")",`);
-  expect(stdout.trim().split("\r\n")).toHaveLength(3);
+  expect(stdout.trim().split("\r\n")).toHaveLength(4);
 });
 
 test("the database itself refuses to change the trail", async () => {
@@ -129,6 +130,7 @@ test("erase waits for open requests, then leaves no trace of the person and keep
     "handlers",
     "runs",
     "journal",
+    "signals",
     "requests",
     "pending",
     "listings",

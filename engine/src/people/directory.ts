@@ -1,3 +1,4 @@
+import { EngineError } from "../support/errors.ts";
 import { type PersonRef, samePerson, type Who } from "./person.ts";
 
 /** Whose directory is asked. `signal` is aborted once the answer would come too late. */
@@ -23,8 +24,7 @@ export interface Directory {
 }
 
 /** A failed look-up whose message is fit to show. It completes "I could not look up Ana's manager: …". */
-export class DirectoryError extends Error {
-  override name = "DirectoryError";
+export class DirectoryError extends EngineError {
   constructor(
     message: string,
     /** `passing` is tried again soon, `setup` needs an administrator first, and the rest can never work. */

@@ -1,14 +1,14 @@
 // Who a caller is, and what its settings let it do.
 import { hash } from "node:crypto";
 import type { Bot } from "../bot/bot.ts";
-import type { Flow } from "../flows/define.ts";
+import type { Flow } from "../bot/flow.ts";
 import { containerOf } from "../people/address.ts";
 import { type Caller, variableOf } from "../settings/callers.ts";
 import { SettingsError } from "../settings/read.ts";
+import { EngineError } from "../support/errors.ts";
 
 /** A refusal whose message is fit for the caller to read. */
-export class PipelineError extends Error {
-  override name = "PipelineError";
+export class PipelineError extends EngineError {
   constructor(
     readonly status: 400 | 403 | 404 | 409,
     message: string,

@@ -13,7 +13,7 @@ import {
 } from "@modelcontextprotocol/server/ext/tasks";
 import type { Logger } from "pino";
 import * as z from "zod";
-import type { Flow } from "../flows/define.ts";
+import type { Flow } from "../bot/flow.ts";
 import { PipelineError } from "./access.ts";
 import { jsonSchemaOf } from "./openapi.ts";
 import { type Report, reportOf, type Waiters } from "./report.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Flow } from "../flows/define.ts";
+import type { Flow } from "../bot/flow.ts";
 import { LONGEST_WAIT_SECONDS, reportSchema } from "./report.ts";
 import { startRequest } from "./runs.ts";
 

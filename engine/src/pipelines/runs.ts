@@ -1,8 +1,10 @@
 // What a caller can do to its runs. The HTTP route and MCP are two ways to reach this.
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import type { Flow } from "../bot/flow.ts";
 import type { Runtime } from "../bot/runtime.ts";
-import { type Flow, InvalidInputError, storableInput } from "../flows/define.ts";
+import { storableInput } from "../flows/define.ts";
+import { InvalidInputError } from "../flows/errors.ts";
 import { startRun, stopRun } from "../flows/lifecycle.ts";
 import { nowhereNear } from "../people/address.ts";
 import { type Conversation, externalId as id, problemWithIds } from "../people/person.ts";

@@ -2,7 +2,7 @@ import { type Bot, defineBot } from "#kit";
 import type { TestTeams } from "#kit/testing";
 import { ask } from "../../../templates/bot/src/flows/ask.tsx";
 import { ana, ben, cy, start } from "../../../test/support/teams.tsx";
-import type { Flow } from "../flows/define.ts";
+import type { Flow } from "../bot/flow.ts";
 import type { Wire } from "../testing/connector.ts";
 
 export const [DEPLOY, AUDIT] = ["d".repeat(40), "a".repeat(40)];

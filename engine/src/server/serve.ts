@@ -5,11 +5,14 @@ import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import type { Bot } from "../bot/bot.ts";
 import type { AuthenticationOverrides } from "../bot/platform.ts";
+import { type Records, recordsOf } from "../bot/records.ts";
 import { Runtime } from "../bot/runtime.ts";
+import { eventFor } from "../flows/waits.ts";
 import type { Thread } from "../messaging/thread.ts";
 import type { Directory } from "../people/directory.ts";
 import type { Settings } from "../settings/index.ts";
 import { migrate, openDatabase } from "../store/index.ts";
+import * as runs from "../store/runs.ts";
 import { createLog } from "../support/log.ts";
 import { standardDirectory } from "./directory.ts";
 import type { Routes } from "./http.ts";
@@ -36,6 +39,12 @@ export interface RunningBot {
   readonly runtime: Runtime;
   /** A conversation that the bot has been in, to post or start a flow from outside any turn. */
   thread(conversationId: string): Promise<Thread>;
+  /**
+   * Sends an event to a run's `waitFor`. It is kept if the run is not there yet, and counts once if it is sent twice.
+   * Resolves with false if the run has ended.
+   */
+  signal(runId: string, name: string, value?: unknown): Promise<boolean>;
+  readonly records: Records;
   /** Stops taking requests and lets running work finish. What is left after `drainMs` goes to the next instance. */
   close(drainMs?: number): Promise<void>;
 }
@@ -69,6 +78,12 @@ export async function start(bot: Bot, settings: Settings, options: ServeOptions)
     async close(drainMs = DRAIN_MS) {
       await runtime.stop(drainMs);
       await db.close();
+    },
+    records: recordsOf(() => db),
+    async signal(id, name, value) {
+      if (await db.transaction(eventFor(runtime.kernel, id, name, value))) return true;
+      if (await db.read((tx) => runs.find(tx, { id }))) return false;
+      throw new Error(`There is no run ${id}.`);
     },
     async thread(id) {
       const thread = await runtime.thread(id);

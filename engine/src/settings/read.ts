@@ -1,11 +1,11 @@
 import type { z } from "zod";
+import { EngineError } from "../support/errors.ts";
 import { misspellingsIn } from "./misspellings.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
 /** Each problem names its setting and never its value, which may be a secret. */
-export class SettingsError extends Error {
-  override name = "SettingsError";
+export class SettingsError extends EngineError {
   constructor(readonly problems: string[]) {
     super(`The settings need attention:\n${problems.map((problem) => `- ${problem}`).join("\n")}`);
   }

@@ -1,3 +1,5 @@
+import { EngineError } from "../support/errors.ts";
+
 export type Statement = {
   readonly name: string;
   readonly sql: string;
@@ -58,8 +60,7 @@ export interface Database {
 }
 
 /** A failure that may pass. If it struck during the commit, the work may have been committed all the same. */
-export class DatabaseUnavailableError extends Error {
-  override name = "DatabaseUnavailableError";
+export class DatabaseUnavailableError extends EngineError {
   constructor(cause: unknown) {
     const { message, code } = cause as NodeJS.ErrnoException;
     super(`The database is unavailable: ${message || code}`, { cause });

@@ -15,7 +15,8 @@ export type Launch = {
   caller?: { name: string; label: string; key: string; callback?: string };
 };
 
-export type RunOutcome = { result?: Json; error?: string; step?: string };
+/** `isRestored` marks a run that is held because its database was restored. */
+export type RunOutcome = { result?: Json; error?: string; step?: string; isRestored?: true };
 
 export type OfferedButton = {
   key: string;
@@ -33,12 +34,14 @@ export type Controls = { buttons: OfferedButton[]; fields: FieldSpec[] };
 export type Rule = { approvers: "anyone" | "anyone-but-requester" | readonly PersonRef[]; needed: number };
 
 /** What an answer depends on, and so what may not change while a run waits. */
-export type Question = Controls & { rule: Rule; conversation: string };
+export type Terms = Controls & { rule: Rule; conversation: string };
 
 export type RequestSpec = Controls & {
   rule: Rule;
   flow: string;
   name: string;
+  /** The facts that an answer is bound to. */
+  about?: Json;
   card: CardNode;
   requester?: PersonRef;
   caller?: { name: string; label: string };
@@ -72,17 +75,34 @@ export type Answer<Value = Json | undefined> =
   | { readonly status: "cancelled"; readonly by?: PersonRef; readonly reason?: string; readonly via?: Vote["via"] }
   | { readonly status: "undeliverable"; readonly reason: string };
 
-export type Result = { value?: unknown } | { error: string } | { interrupted: true };
+export type Result =
+  | { value?: unknown }
+  | { error: string }
+  | { timeout: true }
+  | { interrupted: true }
+  /** The step is done, and this is why its result could not be kept. */
+  | { unstorable: string };
 
+/** `isLate` marks what the flow came to after awaiting something outside a step. */
 export type JournalEvent =
-  | { type: "effect"; kind: string; digest: string; id: string }
-  | { type: "step"; name: string; idempotent: boolean }
-  | { type: "choice"; name: string; id: string; digest?: string; question: Question }
+  | { type: "effect"; kind: string; digest: string; id: string; label?: string }
+  | { type: "step"; name: string; idempotent: boolean; isLate?: true }
+  | {
+      type: "wait";
+      name: string;
+      kind: string;
+      key?: string;
+      until?: number;
+      memo?: Json;
+      isChanged?: true;
+      isLate?: true;
+    }
+  | { type: "exit"; name: string }
   | { type: "result"; name: string; result: Result }
-  /** The flow was given the answer, which stays with its request. */
-  | { type: "answered"; name: string }
-  /** An operator asked for this step to run again. */
-  | { type: "retry"; name: string };
+  /** One try failed, and another is to follow. */
+  | { type: "failure"; name: string; error: string; retryAt: number }
+  /** An operator has it begin again, or lets the flow do without it. */
+  | { type: "retry" | "skip"; name: string };
 
 export type OpenDialog = Controls & {
   kind: "dialog";

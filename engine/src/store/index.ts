@@ -1,3 +1,4 @@
+import { convertJournals } from "./convert-journals.ts";
 import type { CallbackErrorHandler, Database, Transaction } from "./database.ts";
 import { migrations } from "./migrations.ts";
 import { type Arg, command, queryOne } from "./query.ts";
@@ -36,6 +37,7 @@ export function migrate(db: Database): Promise<void> {
     for (const [index, migration] of migrations.entries()) {
       if (index < current) continue;
       await tx.script(migration(db.dialect));
+      if (index === 1) await convertJournals(tx);
       await recordVersion(tx, { version: index + 1 });
     }
   });

@@ -58,7 +58,7 @@ export const migrations: Array<(dialect: Database["dialect"]) => string> = [
       actor text, detail text not null, erased_at bigint);
     ${APPEND_ONLY[dialect]}`,
 
-  () => `
+  (dialect) => `
     alter table lines rename to send_queues;
     alter table send_queues add column throttled_in text;
     alter table send_queues add column priority bigint;
@@ -74,7 +74,26 @@ export const migrations: Array<(dialect: Database["dialect"]) => string> = [
     alter table choices rename to requests;
     alter table requests rename column request to spec;
     alter table listings rename column choice_id to request_id;
-    alter table audit rename column choice_id to request_id;`,
+    alter table audit rename column choice_id to request_id;
+
+    alter table runs add column parent text;
+    alter table runs add column wake_at bigint;
+    alter table runs add column declined_by text;
+    update runs set wake_at = 0 where status = 'running' and owner is null;
+    drop index runs_running;
+    create index runs_leased on runs (owner) where owner is not null;
+    create index runs_due on runs (wake_at) where wake_at is not null;
+    create index runs_of_parent on runs (parent) where parent is not null;
+
+    create table signals (
+      run_id text not null, key text not null, digest text not null, sent text not null, at bigint not null,
+      primary key (run_id, key, digest)) ${BY_KEY[dialect]};
+    insert into signals (run_id, key, digest, sent, at)
+      select run_id, requests.id, '', '{"value":' || case
+        when answer = '{"status":"cancelled","reason":"its flow failed"}' then 'null' else answer end || '}', settled_at
+      from requests join runs on runs.id = run_id
+      where answer is not null and (finished_at is null or status = 'failed');
+`,
 ];
 
 /** Keeps rows in their primary key, which saves SQLite a second tree. */

@@ -45,15 +45,6 @@ export const ofRun = query((db, arg: Arg<{ id: string }>) =>
   db.selectFrom("requests").selectAll().where("run_id", "=", arg("id")),
 );
 
-export const answersOfRun = query((db, arg: Arg<{ id: string }>) =>
-  db
-    .selectFrom("requests")
-    .select(["id", "answer"])
-    .where("run_id", "=", arg("id"))
-    .where("answer", "is not", null)
-    .orderBy("settled_at"),
-);
-
 export const openOfRun = query((db, arg: Arg<{ id: string }>) =>
   db.selectFrom("requests").select("id").where("run_id", "=", arg("id")).where("answer", "is", null).orderBy("id"),
 );
@@ -89,3 +80,23 @@ export const openInChannel = query((db, arg: Arg<{ channel: string; tenant: stri
     placesIn(db, arg("tenant")).where(sql<string>`substr(id || ';', 1, length(${start}))`, "=", start),
   );
 });
+
+export const openPage = query((db, arg: Arg<{ after: string }>) =>
+  db
+    .selectFrom("requests")
+    .selectAll()
+    .where("due_at", "is not", null)
+    .where("id", ">", arg("after"))
+    .orderBy("id")
+    .limit(500),
+);
+
+export const nextExpiry = queryOne((db, arg: Arg<{ after: number }>) =>
+  db
+    .selectFrom("requests")
+    .select("expires_at as at")
+    .where("due_at", "is not", null)
+    .where("expires_at", ">", arg("after"))
+    .orderBy("expires_at")
+    .limit(1),
+);

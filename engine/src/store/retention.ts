@@ -11,13 +11,14 @@ export const finishedRuns = query((db, arg: Arg<Range>) =>
     .where("id", ">", arg("after"))
     .where("id", "<", arg("until"))
     .where("finished_at", "<", arg("before"))
-    // A failed run may hold an approval that was never carried out. It stays until an operator resolves it.
-    .where("status", "!=", "failed")
+    // A failed or held run may hold an approval that was never carried out. It stays until an operator resolves it.
+    .where("status", "not in", ["failed", "held"])
     .orderBy("id")
     .limit(BATCH),
 );
 
 export const RUN_PARTS = [
+  command((db, arg: Arg<{ id: string }>) => db.deleteFrom("signals").where("run_id", "=", arg("id"))),
   command((db, arg: Arg<{ id: string }>) => db.deleteFrom("journal").where("run_id", "=", arg("id"))),
   command((db, arg: Arg<{ id: string }>) => db.deleteFrom("requests").where("run_id", "=", arg("id"))),
   command((db, arg: Arg<{ id: string }>) => db.deleteFrom("runs").where("id", "=", arg("id"))),

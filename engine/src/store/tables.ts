@@ -86,7 +86,7 @@ export type HandlerRow = {
   commits: number;
 };
 
-type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
+type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "held" | "cancelled";
 
 export type RunRow = {
   id: string;
@@ -94,16 +94,26 @@ export type RunRow = {
   status: RunStatus;
   launch: Launch;
   queue: string | null;
+  /** The run that awaits this one. */
+  parent: string | null;
   owner: string | null;
   /** Changes with every claim, so that an instance that has lost the run can write nothing more. */
   fence: number | null;
+  /** When it is next to be claimed. While it has an owner, 0 says that something has come for it. */
+  wake_at: number | null;
+  /** The instances, separated by spaces, whose code does not fit it. */
+  declined_by: string | null;
   outcome: RunOutcome | null;
   created_at: number;
+  /** Null until it has ended, none of its steps is under way, and its exits have run. */
   finished_at: number | null;
 };
 
 /** What it takes to carry a run on. */
-export type ClaimedRun = Pick<RunRow, "id" | "flow" | "launch" | "queue" | "fence">;
+export type ClaimedRun = Pick<RunRow, "id" | "flow" | "status" | "launch" | "queue" | "parent" | "outcome" | "fence">;
+
+/** What a run waits for: an answer, an event or a child's end. `digest` tells apart different ones under one key. */
+export type SignalRow = { run_id: string; key: string; digest: string; sent: { value?: unknown }; at: number };
 
 export type RequestRow = {
   /** Also the id of its card in `messages`. */
@@ -139,7 +149,8 @@ export type AuditRow = {
   run_id: string | null;
   request_id: string | null;
   conversation: string;
-  actor: PersonRef | null;
+  /** An operator has only a name. */
+  actor: Partial<Person> | null;
   detail: { readonly [key: string]: Json | undefined };
 };
 
@@ -156,6 +167,7 @@ export type Tables = {
   handlers: HandlerRow;
   runs: RunRow;
   journal: { run_id: string; position: number; events: JournalEvent[] };
+  signals: SignalRow;
   requests: RequestRow;
   listings: ListingRow;
   audit: AuditRow & { seq: Generated<number>; erased_at: number | null };
@@ -171,6 +183,7 @@ export const JSON_COLUMNS: JsonColumns = {
   handlers: { received: true },
   runs: { launch: true, outcome: true },
   journal: { events: true },
+  signals: { sent: true },
   requests: { spec: true, votes: true, answer: true },
   audit: { actor: true, detail: true },
   pending: { held: true },

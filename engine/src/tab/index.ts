@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { linkCards } from "../approvals/ask.ts";
 import type { Routes } from "../server/http.ts";
 import type { Extension } from "../server/serve.ts";
 import { readEnv } from "../settings/index.ts";
@@ -23,7 +22,7 @@ export function approvalsTab({ page, keysUrl }: TabOptions = {}): Extension {
     // Teams knows an uploaded app by the id in its manifest, and a published one by its id in the catalogue.
     const appId = given.TEAMS_APP_PUBLISHED_APP_ID ?? given.TEAMS_APP_ID;
     if (settings.credentials && !clientId) kernel.log.warn("TAB_CLIENT_ID is not set, so nobody can open the tab");
-    else if (appId) linkCards(kernel, (id, { where }) => linkToTab(appId, id, where));
+    else if (appId) kernel.hooks.linkTo = (id, { where }) => linkToTab(appId, id, where);
 
     let tab: Promise<Routes> | undefined;
     routes.all("/tab/*", async (c) => {

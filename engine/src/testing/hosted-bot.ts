@@ -17,7 +17,16 @@ export type TeamsOptions = Pick<ServeOptions, "extensions"> & {
   allowFailures?: boolean;
 };
 
-const FAILURES = new Set(["handler failed", "flow failed", "tool failed", "agent failed", "background work failed"]);
+const FAILURES = new Set([
+  "handler failed",
+  "flow failed",
+  "exit failed",
+  "exit is missing",
+  "schedule failed",
+  "tool failed",
+  "agent failed",
+  "background work failed",
+]);
 
 /** The real server on loopback, with a database, a log and a clock of its own. */
 export class HostedBot {
@@ -62,10 +71,29 @@ export class HostedBot {
       );
   }
 
-  /** Moves the bot's clock, and lets expiries, reminders and retries happen. */
+  /** Moves the bot's clock. It stops at each timer, expiry, retry and scheduled time on the way, and lets that happen. */
   async advance(duration: Duration): Promise<void> {
+    const end = this.#skippedMs + millisecondsOf(duration);
+    while (this.#skippedMs < end) {
+      const next = (await this.app.runtime.nextDueTime()) - Date.now();
+      this.#skippedMs = Math.min(end, Math.max(next, this.#skippedMs));
+      await this.#catchUp();
+    }
+  }
+
+  /** Stops the bot, and starts it again this much later. */
+  async downFor(duration: Duration): Promise<void> {
+    await this.app.close();
     this.#skippedMs += millisecondsOf(duration);
+    await this.start();
     await this.#catchUp();
+  }
+
+  /** Sends an event to the latest unfinished run, or to the one named, and waits for what follows. */
+  async signal(name: string, value?: unknown, { runId }: { runId?: string } = {}): Promise<void> {
+    const id = runId ?? (await this.app.records.runs()).findLast(({ finishedAt }) => !finishedAt)?.id;
+    if (!id || !(await this.app.signal(id, name, value))) throw new Error(`No run is under way to take "${name}".`);
+    await this.settle();
   }
 
   /** Stops the bot and starts it on the same database. Pass another bot to deploy changed code. */

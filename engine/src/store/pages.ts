@@ -1,7 +1,7 @@
-import * as audit from "../store/audit.ts";
-import * as conversations from "../store/conversations.ts";
-import type { Database, Transaction } from "../store/index.ts";
-import * as runs from "../store/runs.ts";
+import * as audit from "./audit.ts";
+import * as conversations from "./conversations.ts";
+import type { Database, Transaction } from "./index.ts";
+import * as runs from "./runs.ts";
 
 /** Every row of a table, a page at a time, so that neither memory nor the running bot feels its size. */
 export async function* rowsOf<Row>(

@@ -1,13 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import { samePerson } from "../people/person.ts";
-import type { Question, Rule } from "../store/documents.ts";
-import type { Json } from "../support/json.ts";
+import type { RequestSpec, Rule, Terms } from "../store/documents.ts";
+import { digestOf } from "../support/ids.ts";
+import { type Json, withSortedKeys } from "../support/json.ts";
 import type { Duration } from "../support/time.ts";
 import type { Approvers } from "./rule.ts";
 
 export type ChoiceOptions<Value extends Json | undefined = Json | undefined> = {
   /** Unique within the run. It ties a stored answer to this request, so keep it while runs are waiting. */
   name: string;
+  /**
+   * The facts that are approved, as plain data. An answer counts while these stay the same, so the card may be
+   * reworded. Without it, an answer counts only for exactly the card that was shown.
+   */
+  about?: unknown;
   /** The buttons' values, which JSX hides from TypeScript. They type the answer, and are checked against the card. */
   oneOf?: readonly Value[];
   /** Who may answer. The requester by default. */
@@ -20,19 +26,37 @@ export type ChoiceOptions<Value extends Json | undefined = Json | undefined> = {
   remindEvery?: Duration;
 };
 
-export const valuesOf = ({ buttons }: Pick<Question, "buttons">) =>
+export const valuesOf = ({ buttons }: Pick<Terms, "buttons">) =>
   buttons.filter((button) => !button.action).map((button) => button.value);
 
 export const includesValue = (values: readonly unknown[], value: unknown): boolean =>
   values.some((other) => isDeepStrictEqual(other, value));
 
-/** Why an answer to `asked` would not be an answer to `current`, if it would not. Wording plays no part. */
-export function differenceBetween(asked: Question, current: Question): string | undefined {
+/** What the journal keeps of a request. `shown` and `about` are digests. */
+export type Memo = { terms: Terms; shown: string; about?: string };
+
+export function memoOf({ card, buttons, fields, rule, where, about }: RequestSpec): Memo {
+  return {
+    terms: { buttons, fields, rule, conversation: where.id },
+    shown: digestOf(card),
+    about: about === undefined ? undefined : digestOf(withSortedKeys(about)),
+  };
+}
+
+/** Why an answer to `asked` would not be an answer to `current`, if it would not. */
+export function differenceBetween(asked: Memo, current: Memo): string | undefined {
+  const inTerms = differenceInTerms(asked.terms, current.terms);
+  if (inTerms) return inTerms;
+  if (asked.about && current.about) return asked.about === current.about ? undefined : "what it is about has changed";
+  return asked.shown === current.shown ? undefined : "its card has changed";
+}
+
+function differenceInTerms(asked: Terms, current: Terms): string | undefined {
   if (!sameRule(asked.rule, current.rule)) return "who may answer has changed";
   if (typeof asked.rule.approvers === "string" && asked.conversation !== current.conversation) {
     return "it is now open to another conversation";
   }
-  const stillOffered = (old: Question["buttons"][number]) =>
+  const stillOffered = (old: Terms["buttons"][number]) =>
     current.buttons.some(
       (now) =>
         !now.action &&

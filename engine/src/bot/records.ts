@@ -1,0 +1,95 @@
+import { plainTextOf } from "../cards/text.ts";
+import type { PersonRef } from "../people/person.ts";
+import type { Rule } from "../store/documents.ts";
+import type { Database } from "../store/index.ts";
+import { rowsById, runRows } from "../store/pages.ts";
+import * as requests from "../store/requests.ts";
+import * as runs from "../store/runs.ts";
+import type { RunRow } from "../store/tables.ts";
+import type { Json } from "../support/json.ts";
+
+/** A run, as code may read it. Times are in ISO 8601. */
+export type RunRecord = {
+  id: string;
+  flow: string;
+  status: RunRow["status"];
+  input?: Json;
+  result?: Json;
+  requester?: PersonRef;
+  conversation: string;
+  startedAt: string;
+  finishedAt?: string;
+};
+
+/** A request that is waiting for its answer. `input` is that of its run. */
+export type RequestRecord = Pick<RunRecord, "id" | "flow" | "input" | "requester" | "conversation"> & {
+  runId: string;
+  name: string;
+  text: string;
+  about?: Json;
+  approvers: Rule["approvers"];
+  askedAt: string;
+  expiresAt: string;
+};
+
+/**
+ * Lists what the bot has stored, oldest first. Finished runs are kept for `RETENTION_DAYS`.
+ *
+ * @example
+ * const waiting = await step("count", async () => (await records.openRequests({ flow: "expense" })).length);
+ */
+export interface Records {
+  /** `since` and `until` bound the time at which a run started. */
+  runs(filter?: { flow?: string; status?: RunRow["status"]; since?: Date; until?: Date }): Promise<RunRecord[]>;
+  openRequests(filter?: { flow?: string }): Promise<RequestRecord[]>;
+}
+
+const iso = (time: number) => new Date(time).toISOString();
+
+export const recordsOf = (database: () => Database): Records => ({
+  async runs({ flow, status, since, until } = {}) {
+    const found: RunRecord[] = [];
+    for await (const run of runRows(database())) {
+      if ((flow && run.flow !== flow) || (status && run.status !== status)) continue;
+      if ((since && run.created_at < since.getTime()) || (until && run.created_at >= until.getTime())) continue;
+      const { input, requester, conversation } = run.launch;
+      found.push({
+        id: run.id,
+        flow: run.flow,
+        status: run.status,
+        input,
+        result: run.outcome?.result,
+        requester,
+        conversation: conversation.id,
+        startedAt: iso(run.created_at),
+        finishedAt: run.finished_at === null ? undefined : iso(run.finished_at),
+      });
+    }
+    // The id of a run that has a key does not sort by time.
+    return found.sort((one, other) => Date.parse(one.startedAt) - Date.parse(other.startedAt));
+  },
+
+  async openRequests({ flow } = {}) {
+    const db = database();
+    const found: RequestRecord[] = [];
+    for await (const { id, run_id, spec, conversation, created_at, expires_at } of rowsById(db, requests.openPage)) {
+      if (flow && spec.flow !== flow) continue;
+      const run = await db.read((tx) => runs.find(tx, { id: run_id }));
+      found.push({
+        id,
+        runId: run_id,
+        flow: spec.flow,
+        name: spec.name,
+        text: plainTextOf(spec.card),
+        about: spec.about,
+        input: run?.launch.input,
+        requester: spec.requester,
+        approvers: spec.rule.approvers,
+        conversation,
+        askedAt: iso(created_at),
+        expiresAt: iso(expires_at),
+      });
+    }
+    return found;
+  },
+});
