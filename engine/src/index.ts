@@ -8,6 +8,7 @@ export { Bot, type BotParts } from "./bot/bot.ts";
 export { defineFlow, type Flow, type FlowContext } from "./bot/flow.ts";
 export type { Records, RequestRecord, RunRecord } from "./bot/records.ts";
 export * from "./cards/components.ts";
+export { type ImportedCard, type ImportOptions, importCard } from "./cards/designer/index.ts";
 export type { Content } from "./cards/tree.ts";
 export { defineDialog } from "./dialogs/define.ts";
 export { InvalidInputError, StepFailedError, StepInterruptedError } from "./flows/errors.ts";

@@ -1,11 +1,15 @@
+import { type ChannelElement, fromChannelElement, isChannelElement } from "./channels-ui.ts";
+
 /** A piece of a message. It is plain data, so it can be stored as JSON and rendered later. */
 export type CardNode = { type: string; props: Record<string, unknown>; children: (CardNode | string)[] };
 
 /** Anything that can be posted. Booleans, `null` and `undefined` show nothing, so `{ready && <Text />}` works. */
-export type Content = CardNode | string | number | boolean | null | undefined | readonly Content[];
+export type Content = CardNode | ChannelElement | string | number | boolean | null | undefined | readonly Content[];
 
 /** Levels of components, arrays or raw JSON inside one another. */
 export const DEEPEST_NESTING = 32;
+
+const COMPONENT_DEPTH = 0.25;
 
 export const WHOLE_CARD = "To use a whole Adaptive Card, make a component of it with `await importCard(json)`.";
 
@@ -17,13 +21,13 @@ const PARENTS: ReadonlySet<string> = new Set(
 export const isParent = (node: CardNode): boolean => PARENTS.has(node.type);
 
 /** Builds a node. Props that are `undefined` are left out, as JSON would leave them out. */
-export function createNode(type: string, allProps: { children?: Content }): CardNode {
+export function createNode(type: string, allProps: { children?: Content }, depth = 0): CardNode {
   const props: CardNode["props"] = {};
   for (const name in allProps) {
     const value = allProps[name as keyof typeof allProps];
     if (name !== "children" && value !== undefined) props[name] = value;
   }
-  return { type, props, children: flatten(allProps.children, [], 0) };
+  return { type, props, children: flatten(allProps.children, [], depth) };
 }
 
 /** Normalises content to one root node, of type `message`. */
@@ -77,6 +81,14 @@ function flatten(content: Content, into: CardNode["children"], depth: number): C
   } else if (Array.isArray(content)) {
     for (const item of content) flatten(item, into, depth + 1);
   } else if (!isNode(content)) {
+    if (isChannelElement(content)) {
+      const converted = fromChannelElement(content, (type, props) => createNode(type, props, depth + 1));
+      // A component is not a level of the card, but one that calls itself for ever must still be stopped.
+      return flatten(converted, into, depth + COMPONENT_DEPTH);
+    }
+    if ("raw" in content || ("type" in content && content.type === "AdaptiveCard")) {
+      throw new TypeError(`A message cannot show a card's JSON as it is. ${WHOLE_CARD}`);
+    }
     const kind = Object.prototype.toString.call(content).slice("[object ".length, -1);
     throw new TypeError(`A message cannot show a value of type ${kind}. Await it or turn it into text first.`);
   } else if (content.type === "fragment") {

@@ -16,7 +16,7 @@ import { input } from "./controls.ts";
 import { chart, fieldList, table } from "./data.ts";
 import { bytesOf } from "./fit.ts";
 import type { Draft } from "./shorten.ts";
-import { paragraph } from "./text.ts";
+import { paragraph, styled } from "./text.ts";
 import { capitalized } from "./types.ts";
 
 type Render = (node: CardNode, draft: Draft) => CardElement | undefined;
@@ -26,7 +26,10 @@ const CONTENT = new Map<string, Render>([
   ["header", (node, draft) => paragraph(spansOf(node, { bold: true }), draft, "Large")],
   ["text", (node, draft) => paragraph(spansOf(node), draft)],
   ["context", (node, draft) => paragraph(spansOf(node, { subtle: true }), draft, "Small")],
-  ["markdown", (node, draft) => ({ type: "TextBlock", text: draft.text(markdownOf(node)) || " ", wrap: true })],
+  [
+    "markdown",
+    (node, draft) => styled({ type: "TextBlock", text: draft.text(markdownOf(node)) || " ", wrap: true }, node.props),
+  ],
   ["fields", fieldList],
   ["field", fieldList],
   ["table", table],

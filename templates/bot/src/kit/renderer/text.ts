@@ -33,6 +33,10 @@ export function richText(spans: Span[], size?: Size): CardElement {
 function run(text: string, style: TextStyle, size?: Size): CardElement {
   const element: CardElement = { type: "TextRun", text };
   if (size) element.size = size;
+  return styled(element, style);
+}
+
+export function styled(element: CardElement, style: TextStyle): CardElement {
   if (style.bold) element.weight = "Bolder";
   if (style.italic) element.italic = true;
   if (style.subtle) element.isSubtle = true;

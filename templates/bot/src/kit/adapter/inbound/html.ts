@@ -1,6 +1,6 @@
 // The HTML copy of a message, which alone has its links' addresses, its emoji and what was forwarded.
 import type { Quote } from "copilotkit-teams-engine/platform";
-import { DomUtils, ElementType, parseDocument } from "htmlparser2";
+import { type DomUtils, ElementType, parseDocument } from "htmlparser2";
 import type { Body, Piece } from "./message.ts";
 
 type Node = ReturnType<typeof parseDocument>["children"][number];
