@@ -10,8 +10,20 @@ import { type CardNode, mapLeaves } from "./tree.ts";
 /** A button that calls the bot. `action` is the id that its `onClick` has so far. */
 type SubmitButton = { title: string; value?: Json; action?: string; rejects: boolean; requires?: string[] };
 
+/**
+ * Whether a node is a button of any kind.
+ *
+ * @example
+ * findAll(tree, isButton).map(textOf); // ["Approve", "Open"]
+ */
 export const isButton = (node: CardNode): boolean => node.type === "button";
 
+/**
+ * Whether a node is a button that calls the bot, and not a link.
+ *
+ * @example
+ * isSubmitButton(<Button url="https://example.com">Open</Button>); // false
+ */
 export const isSubmitButton = (node: CardNode): boolean => isButton(node) && !node.props.url;
 
 /** Gives each button that is not a link the id from `idFor`, in document order. `undefined` leaves it as it is. */

@@ -10,10 +10,12 @@ import { toTree } from "./tree.ts";
 const Confirm = ({ service }: { service: string }) => (
   <ui.Message accent="#27AE60">
     <ui.Header>Restart {service}?</ui.Header>
-    <>
-      <ui.Section>It takes {2} minutes.</ui.Section>
-      <ui.Divider />
-    </>
+    {service && (
+      <>
+        <ui.Section>It takes {2} minutes.</ui.Section>
+        <ui.Divider />
+      </>
+    )}
     <ui.Fields>
       <ui.Field label="Region">EU</ui.Field>
     </ui.Fields>

@@ -1,10 +1,20 @@
 import type { InputProps, PeoplePickerProps, SelectProps } from "./components.ts";
 import { type CardNode, findAll } from "./tree.ts";
 
-/** An answer: a string for text, dates (`YYYY-MM-DD`) and selects, and a list for a multiple select. */
+/**
+ * An answer: a string for text, a date, a time, an option or a person's object id, and a list with `multi`.
+ *
+ * @example
+ * const fields: Record<string, FieldValue> = { amount: 12.5, regions: ["EU"] };
+ */
 export type FieldValue = string | number | boolean | string[];
 
-/** What a card asks in one field, as plain JSON. */
+/**
+ * What a card asks in one field, as plain JSON.
+ *
+ * @example
+ * const spec: FieldSpec = { name: "day", label: "Day", kind: "date", required: true };
+ */
 export type FieldSpec = {
   name: string;
   label: string;
@@ -27,6 +37,12 @@ export const LONGEST_INPUT = 4000;
 
 const MOST_DECIMALS = 8;
 
+/**
+ * Whether a node asks for an answer.
+ *
+ * @example
+ * findAll(tree, isField).map(specOf);
+ */
 export const isField = (node: CardNode): boolean => node.type === "input" || node.type === "select";
 
 /** The fields of a card, in document order. Throws if two share a name. */
@@ -36,11 +52,23 @@ export function fieldsOf(tree: CardNode): FieldSpec[] {
   return fields.map(specOf);
 }
 
+/**
+ * Throws if two of these fields share a name.
+ *
+ * @example
+ * checkNames(findAll(tree, isField));
+ */
 export function checkNames(fields: CardNode[]): void {
   const repeated = firstRepeat(fields.map(({ props }) => props.name));
   if (repeated !== undefined) throw new Error(`Two fields on a card are named "${repeated}". Give each its own name.`);
 }
 
+/**
+ * What a field asks, with its defaults filled in. Throws if its props could not work.
+ *
+ * @example
+ * specOf(<Input name="day" type="date" />); // { name: "day", label: "day", required: false, kind: "date" }
+ */
 export function specOf(node: CardNode): FieldSpec {
   const props = node.props as InputProps | (PeoplePickerProps & { type: "people" });
   const { name } = props;
@@ -131,13 +159,21 @@ const RESERVED = new Set(["ckActionId", "value", "action", "msteams"]);
 /**
  * A field's id on the wire. Teams merges inputs over a button's data, so a name that could overwrite the envelope,
  * change the kind of action (`msteams`) or trip a client's plain object (`__proto__`) gets a prefix.
+ *
+ * @example
+ * wireIdOf("value"); // "field:value"
  */
 export function wireIdOf(name: string): string {
   const isReserved = RESERVED.has(name) || name in Object.prototype;
   return isReserved || name.startsWith(ESCAPE) ? ESCAPE + name : name;
 }
 
-/** An answer as Teams sends it. A multiple select is joined with commas, so those in its values are escaped. */
+/**
+ * An answer as Teams sends it. A multiple select is joined with commas, so those in its values are escaped.
+ *
+ * @example
+ * wireValueOf("multiselect", ["Paris, TX", "Rome"]); // "Paris%2C TX,Rome"
+ */
 export function wireValueOf(kind: FieldSpec["kind"] | undefined, value: FieldValue): string {
   if (kind !== "multiselect") return String(value);
   const chosen = Array.isArray(value) ? value : [String(value)];

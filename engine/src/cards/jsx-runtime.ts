@@ -1,5 +1,11 @@
 import { type CardNode, type Content, createNode, isNode } from "./tree.ts";
 
+/**
+ * The types that TypeScript checks JSX with.
+ *
+ * @example
+ * const heading: JSX.Element = <Header>Done</Header>;
+ */
 export declare namespace JSX {
   type Element = CardNode;
   type ElementType = (props: never) => Content;
@@ -8,10 +14,20 @@ export declare namespace JSX {
   type IntrinsicAttributes = { key?: string | number };
 }
 
-/** Groups content without adding anything to the card. */
+/**
+ * Groups content without adding anything to the card.
+ *
+ * @example
+ * const Choice = () => <><Button value="yes">Yes</Button><Button value="no">No</Button></>;
+ */
 export const Fragment = (props: { children?: Content }): CardNode => createNode("fragment", props);
 
-/** Calls the component at once, so that a tree holds data and never a function. */
+/**
+ * Calls the component at once, so that a tree holds data and never a function.
+ *
+ * @example
+ * jsx(Text, { bold: true, children: "Done" }); // what <Text bold>Done</Text> compiles to
+ */
 export function jsx<Props>(component: (props: Props) => Content, props: Props): CardNode {
   if (typeof component !== "function") {
     throw new TypeError(`<${component}> is not a card component. Import one from "#kit", such as <Text>.`);

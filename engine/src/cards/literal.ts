@@ -9,7 +9,12 @@ const BACKTICK_TWIN = "\u1fef";
 /** The inside of `{{DATE(`, `{{TIME(` and `<at>`, which Teams expands even where it parses no Markdown. */
 const INSIDE_MACRO = /(?<=\{)(?=\{(?:DATE|TIME)\()|(?<=<)(?=\/?at\b)/i;
 
-/** Splits text so that no part holds a whole macro. Each part goes in a run of its own. */
+/**
+ * Splits text so that no part holds a whole macro. Each part goes in a run of its own.
+ *
+ * @example
+ * splitMacros("<at>Ben"); // ["<", "at>Ben"]
+ */
 export const splitMacros = (text: string): string[] => (/[{<]/.test(text) ? text.split(INSIDE_MACRO) : [text]);
 
 const MAY_BE_SYNTAX = /[\]{<&\\~_*`\r\n]|^[\s\d#>+=-]/;
@@ -20,6 +25,9 @@ const UNDERSCORE_AT_EDGE = /(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
 /**
  * Makes one line of text literal where a card takes a single string and may parse it, such as an option's title.
  * Clients disagree on backslash escapes, so invisible characters break up the syntax instead.
+ *
+ * @example
+ * const choice = { title: inert(option.label), value: option.value };
  */
 export function inert(text: string): string {
   if (!MAY_BE_SYNTAX.test(text)) return text;
@@ -43,9 +51,20 @@ const OPENS_UNSAFE_LINK = new RegExp(
   "gi",
 );
 
+/**
+ * Whether an address is `https`, `http`, `mailto` or `tel`.
+ *
+ * @example
+ * isSafeLink("file:///report.pdf"); // false
+ */
 export const isSafeLink = (url: string): boolean => SAFE_LINK.test(url);
 
-/** The source of a `<Markdown>`. A `<Text>` inside it stays literal, and a link to an unsafe scheme becomes text. */
+/**
+ * The source of a `<Markdown>`. A `<Text>` inside it stays literal, and a link to an unsafe scheme becomes text.
+ *
+ * @example
+ * markdownOf(<Markdown>**From:** <Text>Ben</Text></Markdown>); // "**From:** Ben"
+ */
 export function markdownOf(node: CardNode): string {
   return sourceOf(node).replace(OPENS_UNSAFE_LINK, `$&${WORD_JOINER}`);
 }

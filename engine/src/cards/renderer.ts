@@ -1,10 +1,20 @@
 import type { Person } from "../people/person.ts";
 import type { Content } from "./tree.ts";
 
-/** An element of a card's body, or one of its actions, as JSON. */
+/**
+ * An element of a card's body, or one of its actions, as JSON.
+ *
+ * @example
+ * const line: CardElement = { type: "TextBlock", text: "Done", wrap: true };
+ */
 export type CardElement = { type: string; [property: string]: unknown };
 
-/** A card as JSON. */
+/**
+ * A card as JSON.
+ *
+ * @example
+ * const card: AdaptiveCard = renderer.card(<Header>Done</Header>);
+ */
 export type AdaptiveCard = {
   type: "AdaptiveCard";
   $schema: string;
@@ -14,7 +24,12 @@ export type AdaptiveCard = {
   msteams?: { width?: "full" | "Full"; entities?: object[] };
 };
 
-/** The JSON of a message activity. It has text or a card, never both: Teams cannot update a message with both. */
+/**
+ * The JSON of a message activity. It has text or a card, never both: Teams cannot update a message with both.
+ *
+ * @example
+ * const message: OutboundMessage = { type: "message", text: "Done", textFormat: "plain" };
+ */
 export type OutboundMessage = {
   type: "message";
   text?: string;
@@ -26,7 +41,12 @@ export type OutboundMessage = {
   summary?: string;
 };
 
-/** What the engine adds to content, and how much room it has. */
+/**
+ * What the engine adds to content, and how much room it has.
+ *
+ * @example
+ * renderer.card(content, { footer: <Context>Open until Friday.</Context>, reserve: 2000 });
+ */
 export type RenderOptions = {
   /** Appended to the body. It is shortened only when nothing else is left to shorten, and its first line never. */
   footer?: Content;

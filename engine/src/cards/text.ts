@@ -1,10 +1,20 @@
 import type { ChartProps, TableProps, TextStyle } from "./components.ts";
 import { type CardNode, type Content, findAll, isParent, toTree } from "./tree.ts";
 
-/** A stretch of text in one style. */
+/**
+ * A stretch of text in one style.
+ *
+ * @example
+ * const span: Span = { text: "Late", style: { color: "warning" } };
+ */
 export type Span = { text: string; style: TextStyle };
 
-/** The text inside a node, with the styles of the `<Text>` elements around each part. */
+/**
+ * The text inside a node, with the styles of the `<Text>` elements around each part.
+ *
+ * @example
+ * spansOf(<Text bold>Late</Text>); // [{ text: "Late", style: { bold: true } }]
+ */
 export function spansOf(node: CardNode, inherited: TextStyle = {}, spans: Span[] = []): Span[] {
   const style = node.type === "text" ? Object.assign({}, inherited, node.props) : inherited;
   for (const child of node.children) {
@@ -14,13 +24,24 @@ export function spansOf(node: CardNode, inherited: TextStyle = {}, spans: Span[]
   return spans;
 }
 
+/**
+ * The text inside a node, without styles or line breaks between its parts.
+ *
+ * @example
+ * textOf(<Button>Approve</Button>); // "Approve"
+ */
 export function textOf(node: CardNode): string {
   let text = "";
   for (const child of node.children) text += typeof child === "string" ? child : isParent(child) ? textOf(child) : "";
   return text;
 }
 
-/** A container's children as blocks. Bare text forms one paragraph with any `<Text>` that it touches. */
+/**
+ * A container's children as blocks. Bare text forms one paragraph with any `<Text>` that it touches.
+ *
+ * @example
+ * blocksOf(<Section>By <Text bold>Ben</Text><Divider /></Section>).length; // 2
+ */
 export function blocksOf({ children }: CardNode): CardNode[] {
   if (children.every((child) => typeof child !== "string")) return children;
   const blocks: CardNode[] = [];
@@ -40,19 +61,48 @@ export function blocksOf({ children }: CardNode): CardNode[] {
   return blocks;
 }
 
-/** The readable text of a message, in full, without its buttons, inputs and raw elements. */
+/**
+ * The readable text of a message, in full, without its buttons, inputs and raw elements.
+ *
+ * @example
+ * plainTextOf(<Field label="Target">Production</Field>); // "Target: Production"
+ */
 export function plainTextOf(content: Content): string {
   return readable(toTree(content));
 }
 
+/**
+ * A chart's figures, one on each line.
+ *
+ * @example
+ * pointsAsText([{ label: "EU", value: 3 }]); // "EU: 3"
+ */
 export const pointsAsText = (data: ChartProps["data"]): string =>
   data.map(({ label, value }) => `${label}: ${value}`).join("\n");
 
+/**
+ * A table's columns, each as an object.
+ *
+ * @example
+ * columnsOf({ columns: ["Item"] }); // [{ header: "Item" }]
+ */
 export const columnsOf = ({ columns = [] }: TableProps) =>
   columns.map((column) => (typeof column === "string" ? { header: column } : column));
 
+/**
+ * The rows of a table, without its header.
+ *
+ * @example
+ * rowsOf(table).map(cellsOf);
+ */
 export const rowsOf = (table: CardNode): CardNode[] => findAll(table, (node) => node.type === "row");
 
+/**
+ * The cells of a row.
+ *
+ * @example
+ * cellsOf(<Row><Cell>EU</Cell></Row>).map(textOf); // ["EU"]
+ */
 export const cellsOf = (row: CardNode): CardNode[] => findAll(row, (node) => node.type === "cell");
 
 const join = (parts: (string | undefined)[], separator: string) => parts.filter(Boolean).join(separator);

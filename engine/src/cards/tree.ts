@@ -1,9 +1,19 @@
 import { type ChannelElement, fromChannelElement, isChannelElement } from "./channels-ui.ts";
 
-/** A piece of a message. It is plain data, so it can be stored as JSON and rendered later. */
+/**
+ * A piece of a message. It is plain data, so it can be stored as JSON and rendered later.
+ *
+ * @example
+ * const node: CardNode = { type: "text", props: { bold: true }, children: ["Done"] };
+ */
 export type CardNode = { type: string; props: Record<string, unknown>; children: (CardNode | string)[] };
 
-/** Anything that can be posted. Booleans, `null` and `undefined` show nothing, so `{ready && <Text />}` works. */
+/**
+ * Anything that can be posted. Booleans, `null` and `undefined` show nothing, so `{ready && <Text />}` works.
+ *
+ * @example
+ * const reply: Content = [<Header>Done</Header>, isLate && <Text>Sorry for the wait.</Text>];
+ */
 export type Content = CardNode | ChannelElement | string | number | boolean | null | undefined | readonly Content[];
 
 /** Levels of components, arrays or raw JSON inside one another. */
@@ -18,6 +28,12 @@ const PARENTS: ReadonlySet<string> = new Set(
   "message section actions columns column header text markdown context fields field table row cell".split(" "),
 );
 
+/**
+ * Whether a node may hold others.
+ *
+ * @example
+ * isParent(<Divider />); // false
+ */
 export const isParent = (node: CardNode): boolean => PARENTS.has(node.type);
 
 /** Builds a node. Props that are `undefined` are left out, as JSON would leave them out. */
@@ -30,7 +46,12 @@ export function createNode(type: string, allProps: { children?: Content }, depth
   return { type, props, children: flatten(allProps.children, [], depth) };
 }
 
-/** Normalises content to one root node, of type `message`. */
+/**
+ * Normalises content to one root node, of type `message`.
+ *
+ * @example
+ * toTree("Done"); // { type: "message", props: {}, children: ["Done"] }
+ */
 export function toTree(content: Content): CardNode {
   const children = flatten(content, [], 0);
   const first = children[0];
@@ -40,7 +61,12 @@ export function toTree(content: Content): CardNode {
   return root;
 }
 
-/** The nodes below `parent` that match, in document order. */
+/**
+ * The nodes below `parent` that match, in document order.
+ *
+ * @example
+ * findAll(tree, (node) => node.type === "image");
+ */
 export function findAll(parent: CardNode, matches: (node: CardNode) => boolean, found: CardNode[] = []): CardNode[] {
   for (const child of parent.children) {
     if (typeof child === "string") continue;
@@ -60,6 +86,12 @@ export function mapLeaves(parent: CardNode, replace: (leaf: CardNode) => CardNod
   return { type: parent.type, props: parent.props, children };
 }
 
+/**
+ * Throws once a walk through a message has gone too deep.
+ *
+ * @example
+ * checkDepth(33); // throws
+ */
 export function checkDepth(depth: number): void {
   if (depth > DEEPEST_NESTING)
     throw new Error(`A message is nested more than ${DEEPEST_NESTING} levels deep. Flatten it.`);

@@ -1,20 +1,19 @@
 // Microsoft's library fills in a template, and cannot say afterwards which text came from the data. So each string is
 // split beforehand, and the library is given its expressions one at a time.
 import { randomUUID } from "node:crypto";
-import templating from "adaptivecards-templating";
 import type { CardNode } from "../tree.ts";
 import { missing, missingIn, Phrase } from "./phrase.ts";
 
-const { GlobalSettings, Template } = templating;
-
 /** The properties that a client may read as Markdown. */
 const SHOWN = new Set(["text", "title", "label", "legend"]);
+
+const BINDS = /\$\{|"\$(?:data|when)":/;
 
 /** A flow draws its card again after each restart, and must get the same one. */
 const UNSTEADY = /\b(utcNow|newGuid|rand|getPastTime|getFutureTime|get(?:Next|Previous)Viable(?:Date|Time))\s*\(/;
 
 /** Gives a function that binds data to the card and hands the result, with its `Phrase`s, to `convert`. */
-export function compile(card: object) {
+export async function compile(card: object) {
   const key = randomUUID();
   const written: string[][] = [];
 
@@ -49,18 +48,11 @@ export function compile(card: object) {
       : json;
   }
 
-  const template = explained("The card's template cannot be read.", () => new Template(prepare(card, "", "card")));
+  const prepared = prepare(card, "", "card");
+  const expand = BINDS.test(JSON.stringify(card)) ? await expanderOf(prepared) : () => prepared;
 
   return (data: unknown, convert: (expanded: unknown) => CardNode): CardNode => {
-    const $root = JSON.parse(JSON.stringify(data ?? {}));
-    const usual = GlobalSettings.getUndefinedFieldValueSubstitutionString;
-    GlobalSettings.getUndefinedFieldValueSubstitutionString = missing;
-    let expanded: unknown;
-    try {
-      expanded = explained("The card's data does not fit its template.", () => template.expand({ $root }));
-    } finally {
-      GlobalSettings.getUndefinedFieldValueSubstitutionString = usual;
-    }
+    const expanded = expand(JSON.parse(JSON.stringify(data ?? {})));
     const tree = convert(JSON.parse(JSON.stringify(expanded), revive));
     const path = missingIn(JSON.stringify(tree));
     if (path === undefined) return tree;
@@ -68,6 +60,31 @@ export function compile(card: object) {
       `The card shows \${${path}}, which its \`data\` lacks. If it is optional, give the element a "$when".`,
     );
   };
+}
+
+async function expanderOf(prepared: unknown): Promise<($root: unknown) => unknown> {
+  const { GlobalSettings, Template } = await loadLibrary();
+  const template = explained("The card's template cannot be read.", () => new Template(prepared));
+  return ($root) => {
+    const usual = GlobalSettings.getUndefinedFieldValueSubstitutionString;
+    GlobalSettings.getUndefinedFieldValueSubstitutionString = missing;
+    try {
+      return explained("The card's data does not fit its template.", () => template.expand({ $root }));
+    } finally {
+      GlobalSettings.getUndefinedFieldValueSubstitutionString = usual;
+    }
+  };
+}
+
+async function loadLibrary() {
+  try {
+    // The package's main file brings in the types of a card renderer that it does not depend on.
+    return (await import("adaptivecards-templating/lib/template-engine.js")).default;
+  } catch (cause) {
+    throw new Error("To bind data to a card, run `npm install adaptivecards-templating adaptive-expressions`.", {
+      cause,
+    });
+  }
 }
 
 const asText = (value: unknown) => (typeof value === "object" && value ? JSON.stringify(value) : String(value ?? ""));

@@ -41,7 +41,7 @@ export async function importCard<Data = object | undefined>(
   ]);
   const card = parse(json);
   checkButtonNames(card, Object.keys(buttons));
-  const render = compile(card);
+  const render = await compile(card);
   return ({ data, onClick }) => render(data, (expanded) => convert(expanded, buttons, onClick));
 }
 
