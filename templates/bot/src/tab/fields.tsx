@@ -35,6 +35,7 @@ export function Field({ node }: { node: CardNode }) {
     return (
       <fieldset class="field">
         <legend>{title}</legend>
+        {spec.search && <input type="search" aria-label={`Search ${label}`} onInput={narrowOptions} />}
         {options.map((option) => (
           <label class="option">
             <input
@@ -89,6 +90,15 @@ export function Field({ node }: { node: CardNode }) {
       )}
     </label>
   );
+}
+
+/** Ticked options stay in view, so that nothing is sent unseen. */
+function narrowOptions({ currentTarget: box }: { currentTarget: HTMLInputElement }) {
+  const typed = box.value.trim().toLowerCase();
+  for (const option of box.parentElement?.querySelectorAll("label") ?? []) {
+    const isShown = option.querySelector(":checked") || option.textContent.toLowerCase().includes(typed);
+    option.style.display = isShown ? "" : "none";
+  }
 }
 
 /** What is entered in a card's fields. A number that cannot be read is left blank, and makes the form invalid. */

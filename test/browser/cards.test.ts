@@ -1,0 +1,58 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { edit, mustRun, removeTempFolders, repository, write } from "../support/project.ts";
+import { openPlayground, startDev } from "./dev.ts";
+
+afterAll(removeTempFolders);
+
+const leave = {
+  type: "AdaptiveCard",
+  version: "1.5",
+  body: [
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: this is how a card's template binds data
+    { type: "TextBlock", text: "**${who}** asks for ${days} days" },
+    { type: "Input.Text", id: "cover", placeholder: "Who covers", isRequired: true },
+    { type: "Input.Text", id: "note", placeholder: "A note" },
+  ],
+  actions: [
+    { type: "Action.Submit", title: "Approve" },
+    { type: "Action.Submit", title: "Reject" },
+  ],
+};
+
+const commands = `
+bot.onCommand("leave", ({ thread }) => thread.start(leave, { who: "Ana", days: 3 }));
+bot.onCommand("chart", ({ thread }) => thread.post(<Chart title="Pods by region" data={[{ label: "EU", value: 3 }]} />));
+`;
+
+test("the manual's Designer card keeps a refused form in the Playground, and a chart has its title", async () => {
+  const dev = await startDev();
+  const manual = readFileSync(join(repository, "docs/cards.md"), "utf8");
+  const [, flow = ""] = /## Cards from the Designer.*?```tsx\n(.*?)```/s.exec(manual) ?? [];
+  write(dev.project, "src/flows/leave.json", JSON.stringify(leave));
+  write(dev.project, "src/flows/leave.tsx", flow);
+  const imports = 'import { Chart } from "#kit";\nimport { leave } from "./flows/leave.tsx";\n';
+  edit(dev.project, "src/bot.tsx", (text) => imports + text.replace("flows: [", "flows: [leave, ") + commands);
+  await dev.printed(/listening port=[\s\S]*listening port=/);
+  const page = await openPlayground(dev);
+  const say = async (text: string) => {
+    await page.locator("[data-lexical-editor=true]").fill(text);
+    await page.keyboard.press("Enter");
+  };
+
+  await say("leave");
+  await page.getByPlaceholder("A note").fill("Back on Monday");
+  await page.getByRole("button", { name: "Approve", exact: true }).click();
+  await page.getByText("Who covers is required").waitFor();
+  await expect.poll(() => page.getByPlaceholder("A note").inputValue()).toBe("Back on Monday");
+  await page.getByPlaceholder("Who covers").fill("Ben");
+  await page.getByRole("button", { name: "Approve", exact: true }).click();
+  await page.getByText("Enjoy your leave.").waitFor();
+  expect(await page.getByText("Back on Monday").count()).toBe(1);
+
+  await say("chart");
+  await page.getByText("Pods by region").waitFor();
+  expect(await page.getByText(/full width/i).count()).toBe(0);
+  mustRun(dev.project, ["npx", "tsc"]);
+});
