@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import spawn from "cross-spawn";
 
 /** Runs git and returns what it did. `error` is set when git is not installed. */
@@ -13,4 +15,11 @@ export function runInstall(cwd: string, [manager = "npm", ...args]: string[]): b
 export function runNpm(cwd: string, command: "ci" | "install"): void {
   if (runInstall(cwd, ["npm", command])) return;
   throw new Error(`The files are in place, but npm could not install. Run \`npm install\` in ${cwd}.`);
+}
+
+/** Runs the project's own formatter. False if it finds fault, or is not installed yet. */
+export function runBiome(root: string, ...args: string[]): boolean {
+  const bin = join(root, "node_modules/@biomejs/biome/bin/biome");
+  if (!existsSync(bin)) return false;
+  return spawn.sync(process.execPath, [bin, "check", "--linter-enabled=false", ...args], { cwd: root }).status === 0;
 }

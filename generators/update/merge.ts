@@ -2,7 +2,7 @@ import { parseEnv } from "node:util";
 import { parseDocument } from "yaml";
 import { isLifecycle } from "../app/edit.ts";
 import { type Hunk, hasMarkers, hunksOf, linesOf, mergeText, type Versions } from "./git.ts";
-import { mergeAroundImports } from "./imports.ts";
+import { mergeModule } from "./module.ts";
 import { mergePackageJson } from "./package-json.ts";
 
 export const isEnvFile = (path: string) => path.startsWith("env/.env.");
@@ -15,7 +15,7 @@ export function mergeFile(path: string, versions: Versions): string {
 
   const merged = mergeText(versions);
   if (!hasMarkers(merged)) return merged;
-  return (/\.tsx?$/.test(path) ? mergeAroundImports(versions, mergeLines) : mergeLines(versions)) ?? merged;
+  return (/\.tsx?$/.test(path) ? mergeModule(versions, mergeLines) : mergeLines(versions)) ?? merged;
 }
 
 /** Git calls changes to neighbouring lines a conflict. This gives up only where both changed the same line or gap. */
@@ -24,18 +24,29 @@ function mergeLines({ base, ours, theirs }: Versions): string | undefined {
     [...hunksOf(base, ours), ...hunksOf(base, theirs)].map((hunk) => [JSON.stringify(hunk), hunk]),
   );
   const hunks = [...unique.values()].sort((a, b) => a.start - b.start || a.end - b.end);
-  const clashes = (hunk: Hunk, before?: Hunk) =>
-    before !== undefined &&
-    (hunk.start < before.end ||
-      hunk.end === before.start ||
-      // Both may have added the same line, or one may have added to a last line that has no line end.
-      (hunk.start === before.end && before.lines.some((line) => hunk.lines.includes(line) || !line.endsWith("\n"))));
-  if (hunks.some((hunk, index) => clashes(hunk, hunks[index - 1]))) return undefined;
+  if (hunks.some((hunk, index) => clashes(hunks[index - 1], hunk))) return undefined;
 
   const lines = linesOf(base);
   for (const { start, end, lines: added } of hunks.reverse()) lines.splice(start, end - start, ...added);
   return lines.join("");
 }
+
+function clashes(first: Hunk | undefined, second: Hunk): boolean {
+  if (!first || first.end < second.start) return false;
+  if (second.start < first.end) return true;
+  if (first.lines.some((line) => !line.endsWith("\n"))) return true;
+  // What both have added would be there twice. Two statements that begin differently may share their inner lines.
+  const areParagraphs = isParagraph(first) && isParagraph(second);
+  const telling = areParagraphs ? /^\w/ : /\w/;
+  if (first.lines.some((line) => telling.test(line) && second.lines.includes(line))) return true;
+  return second.end === first.start && !areParagraphs;
+}
+
+/** Whole statements at the top level, set off by a blank line, such as a new command or test. Two can share a gap. */
+const isParagraph = ({ lines }: Hunk) =>
+  [lines[0], lines.at(-1)].includes("\n") &&
+  /^[\w/]/.test(lines.join("").replace(/^\n+/, "")) &&
+  /^\S.*;\n/.test(lines.findLast((line) => line !== "\n") ?? "");
 
 /** The toolkit keeps ids here, so no existing line changes. */
 function appendNewVariables({ base, ours, theirs }: Versions): string {

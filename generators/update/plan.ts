@@ -5,6 +5,7 @@ import { renderProject } from "../app/render.ts";
 import type { Call, Plan } from "../shared/command.ts";
 import type { Changes } from "../shared/files.ts";
 import { generator } from "../shared/package.ts";
+import { runBiome } from "../shared/programs.ts";
 import { BASE, type Base, baseOf, findProject, packBase, RECORD, readBase, recordFor } from "../shared/record.ts";
 import { planSwap, type Swap } from "./engine.ts";
 import { refuseUncommittedWork } from "./git.ts";
@@ -42,7 +43,9 @@ export async function planUpdate(call: Call): Promise<Plan> {
   if (!isDeepStrictEqual(base, advanced)) changes.set(BASE, packBase(advanced));
   if (version !== generator.version) changes.set(RECORD, recordFor(root, answers));
 
-  const update = { root, outcomes, swap, changes };
+  const merged = outcomes.filter(({ path, verdict }) => verdict === "merged" && /\.tsx?$/.test(path));
+  const toFormat = merged.map(({ path }) => path).filter((path) => runBiome(root, path));
+  const update = { root, outcomes, swap, changes, toFormat };
   if (call.flags["dry-run"]) return { root, changes: new Map(), finish: () => preview(call, update) };
   if (swap?.hotFix && !call.flags["drop-hotfix"]) {
     throw new Error(

@@ -41,8 +41,9 @@ interface Decision extends Pair {
   };
 }
 
-/** The sample bot and its tests, which a team turns into its own. They work only as a set. */
-const SAMPLES = /^(src\/(bot\.tsx$|flows\/|tools\/)|test\/(?!contract\/|tab\b))/;
+/** The samples and their tests, which a team turns into its own. Each set works only as a whole. */
+const SAMPLES = [/^(src|test)\/tools\//, /^(src\/(bot\.tsx$|flows\/)|test\/(?!contract\/|tab\b))/];
+const sampleSetOf = (path: string) => SAMPLES.find((set) => set.test(path));
 
 const CODE = /\.(tsx?|css|bicep)$/;
 
@@ -109,7 +110,7 @@ export function reconcile(merge: Merge): { outcomes: Outcome[]; advanced: Base }
     const verdict = hasMarkers(merged) ? "conflict" : "merged";
     const decision: Decision = merged === ours && source === path ? nothing : outcome(verdict, restyle(merged));
 
-    if (verdict === "conflict" && old !== undefined && !SAMPLES.test(name)) {
+    if (verdict === "conflict" && old !== undefined && !sampleSetOf(name)) {
       const without = outcome("replaced", restyle(theirs)).outcomes;
       decision.homeless = { source, old, ours, without, isSaved: isOldTab };
       if (isOldTab) decision.outcomes = without;
@@ -128,13 +129,16 @@ export function reconcile(merge: Merge): { outcomes: Outcome[]; advanced: Base }
     const nameOf = ({ from, to }: Pair) => String(to ?? from);
     const writes = ({ outcomes }: Decision) => outcomes.some(({ content }) => content !== undefined);
     const overlaps = (decision: Decision) => writes(decision) && decision.outcomes[0]?.verdict === "conflict";
-    const holdsSamples = decisions.some((decision) => SAMPLES.test(nameOf(decision)) && overlaps(decision));
+    const isMissing = ({ from, to, held }: Decision) => held && !from && to?.startsWith("src/");
+    const obstacles = decisions.filter((decision) => overlaps(decision) || isMissing(decision));
+    const heldSets = new Set(obstacles.map((decision) => sampleSetOf(nameOf(decision))));
 
     return decisions.map((decision) => {
       const name = nameOf(decision);
-      const isSpared = SAMPLES.test(name) ? holdsSamples && writes(decision) : /\.md$/.test(name) && overlaps(decision);
+      const set = sampleSetOf(name);
+      const isSpared = set ? heldSets.has(set) && writes(decision) : name.endsWith(".md") && overlaps(decision);
       if (!isSpared) return decision;
-      const why = overlaps(decision) ? "the change overlaps yours" : "it goes with the samples that overlap";
+      const why = overlaps(decision) ? "the change overlaps yours" : "it goes with another that is skipped";
       return skip(decision, layout.place(decision.from ?? name), `${why}; --markers merges it`);
     });
   }

@@ -4,7 +4,7 @@ import { INSTALLED_ENGINE } from "../app/engine.ts";
 import type { Call } from "../shared/command.ts";
 import { type Changes, type Files, readText, withLf } from "../shared/files.ts";
 import { generator } from "../shared/package.ts";
-import { runInstall } from "../shared/programs.ts";
+import { runBiome, runInstall } from "../shared/programs.ts";
 import type { Swap } from "./engine.ts";
 import { patchOf } from "./git.ts";
 import { installCommand } from "./install.ts";
@@ -16,6 +16,8 @@ interface Update {
   outcomes: Outcome[];
   swap: Swap | undefined;
   changes: Changes;
+  /** Merged files that were in Biome's style before. A merged list may outgrow its line. */
+  toFormat: string[];
 }
 
 const LOCK = /^(package-lock\.json|pnpm-lock\.yaml)$/;
@@ -48,6 +50,7 @@ export function conclude({ flags, log }: Call, update: Update): void {
   const installs = needsInstall && !flags["skip-install"] && !conflicts.includes("package.json");
   if (installs) log(`Installing dependencies with ${command[0]}…`);
   const isInstalled = !needsInstall || (installs && runInstall(root, command));
+  if (update.toFormat.length > 0) runBiome(root, "--write", ...update.toFormat);
   describe(log, update);
 
   for (const path of pathsOf("saved")) {

@@ -69,3 +69,15 @@ test("imports merge name by name, and a name that the team's code uses stays", (
     'import { a, b, type Ours, used } from "#kit";\nimport { w } from "./w.ts";\nimport { x } from "./x.ts";\n\na(b);\n\nw();\nused(x);\n',
   );
 });
+
+test.each([
+  ["one line", "[a, b, ours]", "[a, fresh, ours]"],
+  ["several lines", "[\n  a,\n  b,\n  ours,\n]", "[\n  a,\n  fresh,\n  ours,\n]"],
+])("both sides can add to a list on %s, and add a command at the same place", (_, ours, merged) => {
+  const module = (list, ...commands) =>
+    `const bot = defineBot({ flows: ${list} });\n\n${commands.map((name) => `bot.onCommand("${name}", () => {\n  run();\n});\n\n`).join("")}bot.onMessage(answer);\n`;
+
+  expect(
+    mergeFile("bot.tsx", { base: module("[a, b]"), ours: module(ours, "ours"), theirs: module("[a, fresh]", "fresh") }),
+  ).toBe(module(merged, "ours", "fresh"));
+});

@@ -250,3 +250,14 @@ test("a project recorded in format 1 opens", () => {
   expect(readJson(project, "package.json").name).toBe("ops-bot");
   expect(readJson(project, ".yo-rc.json")["generator-other"]).toEqual({ kept: true });
 });
+
+test("a new sample is not registered where its folder is gone", () => {
+  const release = makeRelease("99.0.0", (template) => {
+    write(template, "src/flows/fresh.tsx", FIX);
+    edit(template, "src/bot.tsx", (text) => `import "./flows/fresh.tsx";\n${text}`);
+  });
+  const project = committedProject((project) => rmSync(join(project, "src/flows"), { recursive: true }));
+
+  expect(mustRun(project, [...release, "update"])).toContain("skipped  src/bot.tsx");
+  expect(read(project, "src/bot.tsx")).not.toContain("fresh");
+});

@@ -1,10 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import ejs from "ejs";
 import type { Call, Plan } from "../command.ts";
 import { type Changes, readText } from "../files.ts";
 import { packagePath } from "../package.ts";
+import { runBiome } from "../programs.ts";
 import { findProject } from "../record.ts";
 import type { Addition } from "./command.ts";
 import { namesFor } from "./naming.ts";
@@ -35,13 +35,13 @@ export async function planAddition(addition: Addition, { cwd, argument, ask, log
   ]);
   if (registered) changes.set(registry, current.restyle(registered));
   // A file that the team keeps in another style than Biome's is not reformatted behind their back.
-  const toFormat = registered && biome(root, registry) ? [source, test, registry] : [source, test];
+  const toFormat = registered && runBiome(root, registry) ? [source, test, registry] : [source, test];
 
   return {
     root,
     changes,
     finish() {
-      biome(root, "--write", ...toFormat);
+      runBiome(root, "--write", ...toFormat);
       log(`Wrote ${source} and ${test}.`);
       if (registered) return log(`Registered it in ${registry}. ${addition.hint(names.name)}`);
       log(`Found no list of ${list} in ${registry}. Add ${names.identifier} to yours, with:\n`);
@@ -57,11 +57,4 @@ function findOwner(root: string, paths: string[], claim: RegExp): string | undef
     .map((path) => `src/${path.replaceAll("\\", "/")}`)
     .filter((path) => /\.tsx?$/.test(path) && !path.startsWith("src/kit/"))
     .find((path) => claim.test(readFileSync(join(root, path), "utf8").replace(/^\s*\/\/.*/gm, "")));
-}
-
-/** Runs the project's own formatter. False if it finds fault, or is not installed yet. */
-function biome(root: string, ...args: string[]): boolean {
-  const bin = join(root, "node_modules/@biomejs/biome/bin/biome");
-  if (!existsSync(bin)) return false;
-  return spawnSync(process.execPath, [bin, "check", "--linter-enabled=false", ...args], { cwd: root }).status === 0;
 }

@@ -4,27 +4,25 @@ import type { Versions } from "./git.ts";
 const IMPORT = /import\s[^;"']*"[^"\n]+";\n/gy;
 const NAMED = /^(import (?:type )?)\{([^}/]*)\}( from .*\n)$/;
 
+/** The lists that `add` writes to. */
+const LISTS = ["flows", "actions", "tools"].map((name) => new RegExp(`(?<=\\b${name}(?::| =) \\[)[\\w$,\\s]*(?=\\])`));
+
 /**
- * Merges the imports at the top of a module name by name, since both sides so often add to the same line, and the
- * rest with `mergeRest`. Undefined if the rest cannot be merged.
+ * Merges a module's imports and its lists of flows and tools name by name, since both sides so often add to the same
+ * line, and the rest with `mergeRest`. Undefined if the rest cannot be merged.
  */
-export function mergeAroundImports(
-  versions: Versions,
+export function mergeModule(
+  texts: Versions,
   mergeRest: (versions: Versions) => string | undefined,
 ): string | undefined {
+  const versions = LISTS.reduce(withMergedList, texts);
   const [base, ours, theirs] = [split(versions.base), split(versions.ours), split(versions.theirs)];
   // A comment above one side's imports hides them.
   if ([base, ours, theirs].some(({ rest }) => /^import\s/m.test(rest))) return mergeRest(versions);
   const rest = mergeRest({ base: base.rest, ours: ours.rest, theirs: theirs.rest });
   if (rest === undefined) return undefined;
 
-  const keys = [...ours.imports.keys()];
-  let at = 0;
-  for (const key of theirs.imports.keys()) {
-    if (!keys.includes(key)) keys.splice(at, 0, key);
-    at = keys.indexOf(key) + 1;
-  }
-
+  const keys = union([...ours.imports.keys()], [...theirs.imports.keys()]);
   const statements = keys.map((key) => {
     const [old, mine, yours] = [base.imports.get(key), ours.imports.get(key), theirs.imports.get(key)];
     const [, opening, , closing] = NAMED.exec(mine ?? yours ?? "") ?? [];
@@ -41,6 +39,32 @@ export function mergeAroundImports(
     return line.length <= LINE_WIDTH + 1 ? line : `${opening}{\n  ${names.join(",\n  ")},\n}${closing}`;
   });
   return statements.join("") + rest;
+}
+
+/** Puts the merged list into all three versions, which then agree on it. */
+function withMergedList(versions: Versions, list: RegExp): Versions {
+  const lists = [versions.base, versions.ours, versions.theirs].map((text) => list.exec(text)?.[0]);
+  if (lists.includes(undefined)) return versions;
+  const [base = [], ours = [], theirs = []] = lists.map((text): string[] => text?.match(/[\w$]+/g) ?? []);
+  const names = union(ours, theirs).filter(
+    (name) => !base.includes(name) || (ours.includes(name) && theirs.includes(name)),
+  );
+
+  const [, indent, closing] = /^(\n *)[\s\S]*?(\s*)$/.exec(lists[1] ?? "") ?? [];
+  const merged = indent ? `${names.map((name) => `${indent}${name},`).join("")}${closing}` : names.join(", ");
+  const put = (text: string) => text.replace(list, () => merged);
+  return { base: put(versions.base), ours: put(versions.ours), theirs: put(versions.theirs) };
+}
+
+/** Ours in their order, with each of the templates' new ones after its neighbour. */
+function union(ours: string[], theirs: string[]): string[] {
+  const all = [...ours];
+  let at = 0;
+  for (const item of theirs) {
+    if (!all.includes(item)) all.splice(at, 0, item);
+    at = all.indexOf(item) + 1;
+  }
+  return all;
 }
 
 /** Statements that list names are keyed without the names, and others by their whole text. */
