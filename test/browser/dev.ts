@@ -10,8 +10,12 @@ export async function startDev(settings = {}) {
   const ports = { bot: await freePort(), playground: await freePort() };
   const lines = Object.entries({ ...settings, PORT: ports.bot, PLAYGROUND_PORT: ports.playground });
   write(project, ".env", lines.map(([name, value]) => `${name}=${value}\r\n`).join(""));
-  const env = { ...userEnv, TEAMSAPPTESTER_BROWSER: "none" };
-  const npm = spawn("npm", ["run", "dev"], { cwd: project, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  return runDev(project, ports);
+}
+
+export async function runDev(project, ports, shell = {}) {
+  const env = { ...userEnv, ...shell, TEAMSAPPTESTER_BROWSER: "none" };
+  const npm = spawn("npm", ["run", "dev"], { cwd: project, env, detached: true });
   let output = "";
   for (const stream of [npm.stdout, npm.stderr]) stream.on("data", (chunk) => (output += chunk));
 
@@ -24,7 +28,7 @@ export async function startDev(settings = {}) {
   const printed = (pattern: RegExp) => expect.poll(() => output, { timeout: 120_000 }).toMatch(pattern);
   await printed(/The Playground is at/);
   await printed(/\d\d:\d\d:\d\d info +listening port=/);
-  return { project, ports, printed, pressCtrlC, output: () => output };
+  return { project, ports, printed, pressCtrlC, press: (key) => npm.stdin.write(key), output: () => output };
 }
 
 export async function openPlayground(dev) {

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { rmSync } from "node:fs";
 import { get } from "node:http";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
@@ -11,10 +12,13 @@ import {
   removeTempFolders,
   repository,
   run,
+  write,
 } from "../support/project.ts";
-import { openPlayground, startDev } from "./dev.ts";
+import { openPlayground, runDev, startDev } from "./dev.ts";
 
 afterAll(removeTempFolders);
+
+const linkIn = (output: string) => /http:\S+\/tab#\S+/.exec(output)?.[0] ?? "";
 
 const isOpen = (host: string, port: number) => {
   const socket = connect(port, host);
@@ -36,8 +40,11 @@ test("an approval asked for in the Playground is answered after the bot restarts
   };
   await request("deploy 7");
 
+  await dev.printed(/Press r to restart the bot alone/);
+  dev.press("r");
+  await dev.printed(/Restarting the bot.*listening port=/s);
   edit(dev.project, "src/bot.tsx", (text) => `${text}// Saved again.\n`);
-  await dev.printed(/listening port=[\s\S]*listening port=/);
+  await dev.printed(/bot\.tsx changed.*listening port=/s);
 
   await page.getByPlaceholder("Optional").fill("Checks are green");
   await approve.click();
@@ -48,6 +55,36 @@ test("an approval asked for in the Playground is answered after the bot restarts
 
   await request("deploy 8");
   if (process.env.UPDATE_SCREENSHOTS) await page.screenshot({ path: join(repository, "docs/images/playground.png") });
+
+  await dev.pressCtrlC();
+  rmSync(join(dev.project, ".env"));
+  const next = await runDev(dev.project, dev.ports, { PORT: dev.ports.bot, PLAYGROUND_PORT: dev.ports.playground });
+  await next.printed(/deploy 8.* is still open, but the Playground forgot/);
+  await page.goto(linkIn(next.output()));
+  await approve.click();
+  await page.getByText("You chose “Approve”").waitFor();
+
+  write(dev.project, ".env", "RETENTION_DAYS=soon");
+  await next.printed(/\.env changed.*RETENTION_DAYS.*The bot stopped\. Fix the cause/s);
+  write(dev.project, ".env", "RETENTION_DAYS=7");
+  await next.printed(/The bot stopped.*listening port=/s);
+  expect(dev.output() + next.output()).not.toMatch(/dead instance|deploy 7/);
+});
+
+test("a card that goes to someone's own chat is explained, and its link answers it as that person", async () => {
+  const dev = await startDev();
+  const source = `bot.onCommand("ask", ({ thread }) => thread.to(megan).start(approval, { what: "leave", approvers: [megan] }));`;
+  edit(dev.project, "src/bot.tsx", (text) => `${text}const megan = { id: "user-id-1", name: "Megan" };\n${source}`);
+  await dev.printed(/bot\.tsx changed.*listening port=/s);
+  const page = await openPlayground(dev);
+
+  await page.locator("[data-lexical-editor=true]").fill("ask");
+  await page.keyboard.press("Enter");
+
+  await dev.printed(/went to Megan's own chat, which the Playground does not show\. Answer it as Megan/);
+  await page.goto(linkIn(dev.output()));
+  await page.getByRole("button", { name: "Approve", exact: true }).click();
+  await page.getByText("Megan chose “Approve”").waitFor();
 });
 
 test("the Playground is closed to other addresses and web pages, and Ctrl-C leaves nothing running", async () => {

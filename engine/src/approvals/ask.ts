@@ -1,5 +1,6 @@
 import { bindControls } from "../cards/buttons.ts";
-import type { CardNode } from "../cards/tree.ts";
+import { isField } from "../cards/fields.ts";
+import { type CardNode, findAll } from "../cards/tree.ts";
 import { record } from "../kernel/audit.ts";
 import type { Effect, Kernel } from "../kernel/kernel.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
@@ -46,7 +47,25 @@ export function specFor(
   const origin = conversation.id === where.id ? undefined : conversation;
   const rule = ruleFor(options, requester, buttons);
   const about = options.about === undefined ? undefined : storedWhole(options.about, `The \`about\` of "${name}"`);
-  return { flow: run.flow, name, about, card, buttons, fields, rule, requester, caller, where, origin, remindEveryMs };
+  const batch = options.batch || undefined;
+  if (batch && findAll(card, isField).some(({ props }) => props.required || props.value !== undefined)) {
+    throw new Error(`"${name}" has \`batch\`, which leaves fields empty, so none may be required or have a value.`);
+  }
+  return {
+    flow: run.flow,
+    name,
+    about,
+    card,
+    buttons,
+    fields,
+    rule,
+    requester,
+    caller,
+    where,
+    origin,
+    remindEveryMs,
+    batch,
+  };
 }
 
 /** The request, its audit entry and its card are committed together. */

@@ -1,8 +1,14 @@
+import { plainTextOf } from "../cards/text.ts";
 import { containerOf } from "../people/address.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
-import type { Transaction } from "../store/index.ts";
+import type { Vote } from "../store/documents.ts";
+import type { Database, Transaction } from "../store/index.ts";
 import * as listings from "../store/listings.ts";
+import * as requests from "../store/requests.ts";
 import type { ListingRow, RequestRow } from "../store/tables.ts";
+
+/** How much of a card, and of each vote's fields, a search finds. */
+const SEARCHED = 1000;
 
 /** The object id where there is one, since that is what a sign-in gives. */
 export const partyOf = ({ id = "", aadObjectId }: PersonRef): string => aadObjectId?.toLowerCase() || id;
@@ -15,18 +21,56 @@ export async function relist(
 ): Promise<void> {
   const [old, current] = [listingsOf(before), listingsOf(after)];
   for (const [key, listing] of old) if (!current.has(key)) await listings.remove(tx, listing);
-  for (const [key, listing] of current) if (!old.has(key)) await listings.add(tx, listing);
+  if (!after) return;
+  let words: string | undefined;
+  for (const [key, listing] of current) {
+    if (listing.list === "sent") await relistRun(tx, listing, before, after);
+    else if (!old.has(key)) {
+      words ??= wordsOnCard(after) + wordsIn(after.votes);
+      await listings.add(tx, { ...listing, words });
+    }
+  }
 }
 
-/** Stored rows are found again by this, so a change to it needs a migration. */
-function listingsOf(request: RequestRow | undefined): Map<string, ListingRow> {
-  const found = new Map<string, ListingRow>();
+type Listing = Omit<ListingRow, "words">;
+
+/** A run is listed once, under its first request, and is found by all that its requester has seen of it. */
+async function relistRun(tx: Transaction, listing: Listing, before: RequestRow | undefined, after: RequestRow) {
+  const { run_id, spec, votes } = after;
+  const isTheirs = ({ by }: Vote) => spec.requester && samePerson(by, spec.requester);
+  const entered = wordsIn(votes.slice(before?.votes.length).filter(isTheirs));
+  const words = (before || spec.origin ? "" : wordsOnCard(after)) + entered;
+  if (before ? !entered : await listings.addIfFirst(tx, { ...listing, run_id, words })) return;
+  await listings.extendFirst(tx, { ...listing, run_id, words, people: before ? "" : listing.people });
+}
+
+/** Stored rows are found again by their list, party and position, so a change to those needs a migration. */
+function listingsOf(request: RequestRow | undefined): Map<string, Listing> {
+  const found = new Map<string, Listing>();
   // Only Teams vouches for who someone is.
   if (request?.spec.where.channel !== "msteams") return found;
-  const { id: request_id, spec, votes, answer } = request;
+  const { id: request_id, spec, votes, answer, created_at, expires_at } = request;
   const { requester, rule, where } = spec;
-  const add = (list: ListingRow["list"], party: string) =>
-    found.set(`${list} ${party}`, { list, tenant: where.tenantId, party, request_id });
+  const voters = votes.map(({ by }) => by);
+  const changedAt = lastChangeOf(request);
+
+  function add(list: "sent" | "waiting" | "history" | "open-to-all", party: string) {
+    const named = typeof rule.approvers === "string" ? [] : rule.approvers;
+    const people = list === "sent" ? named : list === "history" ? [requester, ...voters] : [requester];
+    const excluded = rule.approvers === "anyone-but-requester" && requester ? [requester, ...voters] : voters;
+    const listing = {
+      list,
+      tenant: where.tenantId,
+      party,
+      position: list === "sent" ? -created_at : list === "history" ? -changedAt : expires_at,
+      request_id,
+      conversation: containerOf(((list === "sent" && spec.origin) || where).id),
+      kind: spec.flow,
+      people: asSet(people.map((person) => person?.name)),
+      excluded: list === "open-to-all" ? asSet(excluded.map(partyOf)) : "",
+    };
+    found.set([list, party, listing.position, listing.people, listing.excluded].join(), listing);
+  }
 
   if (requester) add("sent", partyOf(requester));
   if (typeof rule.approvers === "string") {
@@ -40,3 +84,59 @@ function listingsOf(request: RequestRow | undefined): Map<string, ListingRow> {
   }
   return found;
 }
+
+export const lastChangeOf = ({ settled_at, votes, created_at }: RequestRow): number =>
+  settled_at ?? Math.max(created_at, ...votes.map((vote) => Date.parse(vote.at)));
+
+/** Lists the requests that an earlier release stored. Any number of processes may do so at once. */
+export async function listOlderRequests(db: Database): Promise<void> {
+  for (let isMore = true; isMore; ) {
+    isMore = await db.transaction(async (tx) => {
+      await tx.lock("unlisted");
+      const batch = await listings.unlisted(tx, {});
+      for (const marker of batch) {
+        await relist(tx, undefined, await requests.lock(tx, marker.request_id));
+        await listings.remove(tx, marker);
+      }
+      return batch.length > 0;
+    });
+  }
+}
+
+/** The stored form of what someone searches for. `self` holds the parties that they are listed under. */
+export function filterFor(wanted: { text?: string; person?: string; kind?: string }, self: string[]): listings.Filter {
+  const containing = (part: string) => part && `%${part.replace(/[!%_]/g, "!$&")}%`;
+  const terms = searchable(wanted.text ?? "").split(" ");
+  const [word1 = "", word2 = "", word3 = "", word4 = ""] = terms.filter(Boolean).map(containing);
+  return {
+    kind: wanted.kind ?? "",
+    person: containing(asSet([wanted.person])),
+    self: containing(asSet([self[0]])),
+    selfToo: containing(asSet([self[1]])),
+    word1,
+    word2,
+    word3,
+    // The fourth word and those after it must come in their order.
+    word4: word4 && terms.filter(Boolean).slice(3).map(containing).join(""),
+  };
+}
+
+/** Each item stands between line breaks, so that `like` finds whole items only. */
+const asSet = (items: (string | undefined)[]) =>
+  items.map((item) => (item ? `\n${item.replace(/\p{Cc}/gu, " ")}\n` : "")).join("");
+
+const wordsOnCard = ({ spec }: RequestRow) => searchable(`${spec.requester?.name ?? ""} ${plainTextOf(spec.card)}`);
+
+const wordsIn = (votes: Vote[]) =>
+  votes
+    .map(({ fields }) => Object.values(fields).join(" "))
+    .map((text) => text && searchable(text))
+    .join("");
+
+/** With no case, accents or invisible characters, which the two databases would not ignore alike. */
+const searchable = (text: string) =>
+  ` ${text.slice(0, SEARCHED)}`
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\u0300-\u036f\p{Cf}\p{Cs}]/gu, "")
+    .replace(/[\s\p{Cc}]+/gu, " ");

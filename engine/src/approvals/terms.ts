@@ -24,6 +24,11 @@ export type ChoiceOptions<Value extends Json | undefined = Json | undefined> = {
   expiresIn?: Duration;
   /** No reminders by default. */
   remindEvery?: Duration;
+  /**
+   * Lets an approver answer it in the tab together with others, having seen only the card's opening lines. Its fields
+   * are then left empty, so none may be required or have a value.
+   */
+  batch?: boolean;
 };
 
 export const valuesOf = ({ buttons }: Pick<Terms, "buttons">) =>

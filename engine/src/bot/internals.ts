@@ -1,10 +1,14 @@
-// All that the agent may use beyond the engine's exports. Nothing here is promised to a team's code.
+// All that the agent and the tab may use beyond the engine's exports. Nothing here is promised to a team's code.
 import type { Logger } from "pino";
-import { cancelRequest } from "../approvals/endings.ts";
+import { cancelRequest, subjectOf } from "../approvals/endings.ts";
+import { listOlderRequests } from "../approvals/listings.ts";
 import { identify, mayAnswer } from "../approvals/rule.ts";
+import { decide, type Verdict } from "../approvals/votes.ts";
 import { bindControls } from "../cards/buttons.ts";
+import { toWireValues } from "../cards/fields.ts";
 import { type Content, toTree } from "../cards/tree.ts";
 import { startRun } from "../flows/lifecycle.ts";
+import { record } from "../kernel/audit.ts";
 import { type Kernel, persist } from "../kernel/kernel.ts";
 import { conversationHolder } from "../kernel/state.ts";
 import type { FileContent, Transport } from "../kernel/transport.ts";
@@ -14,22 +18,34 @@ import { queueEditOfOwn, queuePost } from "../messaging/outbox.ts";
 import type { Thread } from "../messaging/thread.ts";
 import type { Conversation, Person, PersonRef } from "../people/person.ts";
 import { type AgentSettings, agentSettingsOf } from "../settings/agent.ts";
+import * as conversations from "../store/conversations.ts";
+import type { Fields } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
+import * as listings from "../store/listings.ts";
 import * as messages from "../store/messages.ts";
 import * as pending from "../store/pending.ts";
 import * as requests from "../store/requests.ts";
 import * as runs from "../store/runs.ts";
 import * as state from "../store/state.ts";
-import { newId } from "../support/ids.ts";
+import type { RequestRow } from "../store/tables.ts";
+import { firstIdAt, newId } from "../support/ids.ts";
 import type { Json } from "../support/json.ts";
 
-// Pure functions and types, shared so that the agent words and judges things as the rest of the engine does.
-export { describeAnswer } from "../approvals/card.tsx";
-export { listNames, mayAnswer, ruleFor } from "../approvals/rule.ts";
+// Pure functions and types, shared so that both word and judge things as the rest of the engine does.
+export { describeAnswer, enteredIn } from "../approvals/card.tsx";
+export { filterFor, lastChangeOf, partyOf } from "../approvals/listings.ts";
+export { countedVotes, currentSpec } from "../approvals/quorum.tsx";
+export { describeApprovers, listNames, mayAnswer, ruleFor } from "../approvals/rule.ts";
 export type { ChoiceOptions } from "../approvals/terms.ts";
 export { textMessage } from "../cards/renderer.ts";
+export type { ConnectedKernel } from "../kernel/kernel.ts";
+export { Routine } from "../kernel/tasks.ts";
 export { mayHaveArrived, retryDelay } from "../messaging/retry.ts";
+export { personalChatOf } from "../people/address.ts";
 export type { AgentSettings, BuiltInAgent } from "../settings/agent.ts";
+export type { RequestSpec } from "../store/documents.ts";
+export type { Cursor, Source } from "../store/listings.ts";
+export type { RequestRow } from "../store/tables.ts";
 export { idFrom, newId } from "../support/ids.ts";
 export { asStored } from "../support/json.ts";
 export { pagesOf, quote } from "../support/text.ts";
@@ -169,5 +185,74 @@ export class ConversationTransaction {
     const { input, by, ...rest } = run;
     const launch = { input, conversation: this.conversation, requester: identify(by) };
     await startRun(this.kernel, this.tx, { ...rest, launch });
+  }
+}
+
+/** The stored requests, for the tab. It judges votes, but the caller decides who may see a request. */
+export class RequestStore {
+  constructor(private readonly kernel: Kernel) {}
+
+  #reading<Args, Result>(query: (tx: Transaction, args: Args) => Promise<Result>) {
+    return (args: Args) => this.kernel.db.read((tx) => query(tx, args));
+  }
+
+  readonly find = this.#reading(requests.find);
+  readonly latest = this.#reading(requests.latest);
+  readonly cardOf = this.#reading(messages.find);
+  readonly someConversations = this.#reading(conversations.someIn);
+  readonly listings = {
+    page: this.#reading(listings.page),
+    count: this.#reading(listings.count),
+    countByConversation: this.#reading(listings.countByConversation),
+    countByParty: this.#reading(listings.countByParty),
+    kindsAndPeople: this.#reading(listings.kindsAndPeople),
+    addOlder: () => listOlderRequests(this.kernel.db),
+  };
+
+  /** How a run stands, and its requests, oldest first. */
+  readonly run = this.#reading(async (tx, id: string) => ({
+    status: (await runs.find(tx, { id }))?.status,
+    requests: (await requests.ofRun(tx, { id })).sort((one, other) => (one.id < other.id ? -1 : 1)),
+  }));
+
+  /** Some of the open requests that were asked after a time or a request, and before `until`. */
+  readonly openSince = this.#reading((tx, { since, until }: { since: number | string; until: number }) =>
+    requests.openBetween(tx, { after: typeof since === "number" ? firstIdAt(since) : since, until: firstIdAt(until) }),
+  );
+
+  /** Takes the same lock and the same judgement as a click, so the two cannot both win. Undefined if it is gone. */
+  answer(id: string, by: Person, key: string, fields: Fields): Promise<Verdict | undefined> {
+    return this.kernel.db.transaction(async (tx) => {
+      const request = await requests.lock(tx, id);
+      if (!request) return undefined;
+      return decide(this.kernel, tx, request, {
+        by,
+        key,
+        values: toWireValues(request.spec.fields, fields),
+        via: "tab",
+      });
+    });
+  }
+
+  /** Audits a try by someone who is not where the card is. */
+  async refuse(request: RequestRow, by: Person): Promise<void> {
+    const detail = { reason: "elsewhere", via: "tab" };
+    await this.kernel.db.transaction((tx) =>
+      record(this.kernel, tx, "refused", subjectOf(request), identify(by), detail),
+    );
+  }
+
+  /** False if it had ended another way. Cancelling twice is no error: the first reply may have been lost. */
+  cancel(id: string, by: PersonRef): Promise<boolean> {
+    return this.kernel.db.transaction(
+      async (tx) =>
+        (await cancelRequest(this.kernel, tx, id, { by: identify(by), via: "tab" })) ||
+        (await requests.find(tx, { id }))?.answer?.status === "cancelled",
+    );
+  }
+
+  /** A second post under one id does nothing. */
+  postOnce(to: Conversation, id: string, content: Content): Promise<void> {
+    return this.kernel.db.transaction((tx) => new ConversationTransaction(this.kernel, tx, to).post(content, id));
   }
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { readEnvFile } from "../settings/env-file.ts";
-import { watchBot } from "./dev/bot.ts";
+import { WatchedBot } from "./dev/bot.ts";
 
 const LOCAL_SETTINGS = ".localConfigs";
 
@@ -15,6 +15,6 @@ if (!provisioned.CLIENT_ID) {
   process.exit(1);
 }
 
-const bot = watchBot(provisioned);
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => bot.kill());
-bot.on("exit", (code) => process.exit(code ?? 0));
+const bot = new WatchedBot(provisioned);
+bot.listen(() => bot.stop());
+console.log("Press r to restart the bot, or Ctrl-C to stop it.");

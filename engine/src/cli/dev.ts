@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { watchBot } from "./dev/bot.ts";
+import { WatchedBot } from "./dev/bot.ts";
 import { startPlayground } from "./dev/playground.ts";
 import { choosePorts } from "./dev/ports.ts";
 
@@ -8,23 +8,22 @@ const ports = await choosePorts().catch((error: Error) => {
   process.exit(1);
 });
 
-const bot = watchBot({ PORT: String(ports.bot) });
+const bot = new WatchedBot({ PORT: String(ports.bot), PLAYGROUND_STARTED_AT: String(Date.now()) });
 if (existsSync("src/tab")) console.log(`The approvals tab is at http://127.0.0.1:${ports.bot}/tab`);
 
 const playground = startPlayground(ports);
 
 let isStopping = false;
-function stop(failure?: string) {
+async function stop(failure?: string) {
   if (isStopping) return;
   isStopping = true;
   if (failure) console.error(failure);
   process.exitCode = failure ? 1 : 0;
-  bot.kill();
+  // The bot goes first, because it may still have something to send.
+  await bot.stop();
   playground.stop();
 }
 
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop());
-// Ctrl-C reaches the children too, and may reach them first.
-const stopSoon = (failure: string) => setTimeout(stop, 200, failure);
-bot.on("exit", () => stopSoon("The bot's watcher stopped."));
-playground.ended.then(() => stopSoon("The Playground stopped. Its first start needs the npm registry."));
+bot.listen(() => stop());
+// Ctrl-C may reach the Playground before it reaches this process.
+playground.ended.then(() => setTimeout(stop, 200, "The Playground stopped. Its first start needs the npm registry."));

@@ -1,3 +1,4 @@
+import { channel } from "node:diagnostics_channel";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -154,6 +155,8 @@ export async function run(bot: Bot, settings: Settings, options?: ServeOptions):
       void running.close().finally(() => process.exit());
     });
   }
+  // `npm run dev` listens here.
+  channel("copilotkit-teams:running").publish(running);
   return running;
 }
 

@@ -49,6 +49,8 @@ export type RequestSpec = Controls & {
   where: Conversation;
   origin?: Conversation;
   remindEveryMs?: number;
+  /** It may be answered together with others, from its opening lines alone. */
+  batch?: true;
   /** A page about the request, which its card links to. */
   link?: { title: string; url: string };
 };

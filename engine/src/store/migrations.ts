@@ -73,7 +73,13 @@ export const migrations: Array<(dialect: Database["dialect"]) => string> = [
     alter table parked rename to pending;
     alter table choices rename to requests;
     alter table requests rename column request to spec;
-    alter table listings rename column choice_id to request_id;
+    drop table listings;
+    create table listings (
+      list text not null, tenant text not null, party text not null, position bigint not null,
+      request_id text not null, conversation text not null, kind text not null, people text not null,
+      excluded text not null, words text not null, primary key (list, tenant, party, position, request_id))
+      ${BY_KEY[dialect]};
+    insert into listings select 'unlisted', '', '', 0, id, '', '', '', '', '' from requests;
     alter table audit rename column choice_id to request_id;
 
     alter table runs add column parent text;

@@ -100,3 +100,17 @@ export const nextExpiry = queryOne((db, arg: Arg<{ after: number }>) =>
     .orderBy("expires_at")
     .limit(1),
 );
+
+export const latest = query((db) => db.selectFrom("requests").selectAll().orderBy("id", "desc").limit(100));
+
+/** Ids sort by time, so this is the open requests of a period, oldest first. */
+export const openBetween = query((db, arg: Arg<{ after: string; until: string }>) =>
+  db
+    .selectFrom("requests")
+    .selectAll()
+    .where("id", ">", arg("after"))
+    .where("id", "<", arg("until"))
+    .where("answer", "is", null)
+    .orderBy("id")
+    .limit(50),
+);

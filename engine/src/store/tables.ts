@@ -136,11 +136,22 @@ export type RequestRow = {
 
 /** Finds the requests that concern someone. It grants nothing: the request's own rule says who may answer. */
 export type ListingRow = {
-  list: "sent" | "waiting" | "history" | "open-to-all";
+  /** `unlisted` marks a request of an earlier release, which the tab lists when it is first opened. */
+  list: "sent" | "waiting" | "history" | "open-to-all" | "unlisted";
   tenant: string;
   /** A person's object id, or else their Teams id. In `open-to-all`, a conversation's id. */
   party: string;
+  /** Lists run from the lowest up: an expiry, or a time made negative so that the newest comes first. */
+  position: number;
   request_id: string;
+  /** Where `words` were shown. Only people there may search them. */
+  conversation: string;
+  /** The rest are what a search or a filter compares. This is the flow's name. */
+  kind: string;
+  people: string;
+  words: string;
+  /** In `open-to-all`, the parties who have voted or may not. */
+  excluded: string;
 };
 
 export type AuditRow = {

@@ -36,13 +36,11 @@ test("a mention is found behind any number of other conversations, through the p
   for (let count = 0; count < 22; count++) await teams.groupChat(cy).say("elsewhere");
 
   const tab = teams.tabOf(ben);
-  const first = await tab.page("waiting");
 
-  expect(first.requests).toEqual([]);
-  expect((await tab.page("waiting", first.next)).requests).toMatchObject([{ title: "Deploy?" }]);
+  expect((await tab.page("waiting")).requests[0]).toMatchObject({ title: "Deploy?" });
 });
 
-test.each([[[eve, ben]], ["anyone"], ["anyone-but-requester"]])(
+test.each([[[ben]], ["anyone"], ["anyone-but-requester"]])(
   "someone outside the conversation is shut out of a request open to %j",
   async (approvers) => {
     const { teams, id, answers } = await askedInTab({ approvers });
@@ -55,6 +53,21 @@ test.each([[[eve, ben]], ["anyone"], ["anyone-but-requester"]])(
   },
 );
 
+test("an approver who is not in the chat is told so, as is the chat, and learns nothing of the card", async () => {
+  const { teams, chat, id, answers } = await askedInTab({ approvers: [eve, ben] });
+  const tab = teams.tabOf(eve);
+
+  const seen = [await tab.page("waiting"), (await tab.read(id)).body];
+  expect(seen).toMatchObject([{ total: 1, requests: [{ isOutside: true, requester: "Ana" }] }, { buttons: [] }]);
+  expect(JSON.stringify(seen)).not.toContain("Deploy");
+  expect(await tab.page("waiting", { text: "deploy" })).toEqual(await tab.page("waiting", { text: "absent" }));
+  expect([(await tab.answer(id)).status, answers]).toEqual([404, []]);
+
+  expect((await teams.tabOf(ana).read(id)).body.absence).toMatch(/^Eve cannot see this request/);
+  await teams.advance("1m");
+  await expect.poll(() => chat.lastMessage.text).toMatch(/Deploy.*Eve cannot see this request/);
+});
+
 test("a look-up that fails denies, says so, and is tried again", async () => {
   const { teams, id, answers } = await askedInTab({ approvers: "anyone" });
   const failing = lookUps(teams).mockImplementation(() => {
@@ -62,7 +75,7 @@ test("a look-up that fails denies, says so, and is tried again", async () => {
   });
   const tab = teams.tabOf(ben);
 
-  expect(await tab.page("waiting")).toEqual({ requests: [], incomplete: true });
+  expect(await tab.page("waiting")).toEqual({ requests: [], total: 0, incomplete: true });
   expect([(await tab.read(id)).status, (await tab.answer(id)).status]).toEqual([503, 503]);
   expect(answers).toEqual([]);
 
@@ -134,7 +147,7 @@ test("asking and clicking look nobody up, and a list looks up a bounded number a
   expect(calls).not.toHaveBeenCalled();
 
   const tab = teams.tabOf(ben);
-  expect(await tab.page("waiting")).toEqual({ requests: [], incomplete: true });
+  expect(await tab.page("waiting")).toMatchObject({ incomplete: true });
   expect(calls).toHaveBeenCalledTimes(21);
   expect(await tab.page("waiting")).toMatchObject({ requests: [{ title: "Deploy?" }], incomplete: false });
   calls.mockClear();

@@ -103,7 +103,7 @@ test("a published app is linked by its id in the catalogue, and a card in a chan
   const { teams } = await askedInTab({}, { env: { TEAMS_APP_PUBLISHED_APP_ID: OTHER_TENANT } });
   const thread = teams.channelThread(ana);
   await thread.say("In a thread");
-  const [{ id }] = (await teams.tabOf(ana).page("waiting")).requests;
+  const [{ id }] = (await teams.tabOf(ana).page("sent")).requests;
 
   expect(thread.lastCard.text).toContain(`/entity/${OTHER_TENANT}/approvals`);
   const link = new URL((await teams.tabOf(ana).read(id)).body.chatLink);
@@ -126,7 +126,7 @@ test("a list shows a card's opening without the team's Markdown, and with what a
   expect([title, preview.replaceAll("\u2060", "")]).toEqual(["Deploy?", "To Lisbon, by policy: _as typed_"]);
 });
 
-test("pages hold each request once, newest first, across more conversations than fit on one", async () => {
+test("pages hold each request once, the first to expire first, across more conversations than fit on one", async () => {
   const { teams, chat } = await askedInTab({ approvers: "anyone" });
   const titles = Array.from({ length: 50 }, (_, index) => `Request ${index}`);
   for (const [index, title] of titles.entries()) await (index % 2 ? chat : teams.channelThread(ana, ben)).say(title);
@@ -134,11 +134,12 @@ test("pages hold each request once, newest first, across more conversations than
   for (let tries = 0; tries < 3; tries++) await tab.page("waiting");
 
   const pages = [await tab.page("waiting")];
-  while (pages.at(-1).next) pages.push(await tab.page("waiting", pages.at(-1).next));
+  while (pages.at(-1).next) pages.push(await tab.page("waiting", { after: pages.at(-1).next }));
 
   expect(pages.map(({ requests }) => requests.length)).toEqual([20, 20, 11]);
-  expect(pages.flatMap(({ requests }) => requests.map(({ title }) => title))).toEqual(["Deploy?", ...titles].reverse());
-  expect((await tab.call("requests?list=waiting&before=x")).status).toBe(400);
+  expect(pages.flatMap(({ requests }) => requests.map(({ title }) => title))).toEqual(["Deploy?", ...titles]);
+  expect(pages.map(({ total }) => total)).toEqual([51, 51, 51]);
+  expect((await tab.call("requests?list=waiting&after=x")).status).toBe(400);
 });
 
 test("an expired request moves to the history, and the sweep takes it from every list", async () => {

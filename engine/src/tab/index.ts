@@ -1,7 +1,9 @@
 import * as z from "zod";
+import { RequestStore } from "../bot/internals.ts";
 import type { Routes } from "../server/http.ts";
 import type { Extension } from "../server/serve.ts";
 import { readEnv } from "../settings/index.ts";
+import { Members, reportAbsences, withColleagues } from "./access.ts";
 import { linkToTab } from "./links.ts";
 
 const guid = z.guid("use a GUID, as the toolkit writes it to env/.").toLowerCase().optional();
@@ -14,7 +16,7 @@ export type TabOptions = {
   keysUrl?: string;
 };
 
-/** Serves the approvals inbox at `/tab`, and links each request's card to it. The page is in src/tab. */
+/** Serves the approvals tab at `/tab`, and links each request's card to it. The page is in src/tab. */
 export function approvalsTab({ page, keysUrl }: TabOptions = {}): Extension {
   return ({ routes, runtime: { kernel }, settings }) => {
     const given = readEnv(settings.env, variables);
@@ -24,12 +26,21 @@ export function approvalsTab({ page, keysUrl }: TabOptions = {}): Extension {
     if (settings.credentials && !clientId) kernel.log.warn("TAB_CLIENT_ID is not set, so nobody can open the tab");
     else if (appId) kernel.hooks.linkTo = (id, { where }) => linkToTab(appId, id, where);
 
-    let tab: Promise<Routes> | undefined;
+    const isLocal = !settings.credentials;
+    const member = kernel.transport.member.bind(kernel.transport);
+    const members = new Members(kernel, isLocal ? withColleagues(member) : member);
+    const tab = { store: new RequestStore(kernel), members, appId, now: () => kernel.now() };
+    reportAbsences(tab, kernel);
+
+    let loading: Promise<Routes> | undefined;
     routes.all("/tab/*", async (c) => {
-      tab ??= import("./routes.ts").then(({ tabRoutes }) =>
-        tabRoutes(kernel, settings, { clientId, appId, page, keysUrl }),
-      );
-      return (await tab).fetch(c.req.raw, c.env);
+      loading ??= import("./routes.ts")
+        .then(({ tabRoutes }) => tabRoutes(tab, { isLocal, tenants: settings.allowedTenants, clientId, page, keysUrl }))
+        .catch((error) => {
+          loading = undefined;
+          throw error;
+        });
+      return (await loading).fetch(c.req.raw, c.env);
     });
   };
 }

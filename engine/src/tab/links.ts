@@ -1,6 +1,5 @@
-import { containerOf, homeOf } from "../people/address.ts";
-import type { Conversation } from "../people/person.ts";
-import type { RequestSpec } from "../store/documents.ts";
+import type { RequestSpec } from "../bot/internals.ts";
+import { type Conversation, containerOf, homeOf } from "../platform.ts";
 
 const TEAMS = "https://teams.microsoft.com/l";
 /** The static tab's `entityId` in appPackage/manifest.json. */

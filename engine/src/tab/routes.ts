@@ -1,46 +1,46 @@
+import { hash } from "node:crypto";
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { compress } from "hono/compress";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
-import type { ConnectedKernel } from "../kernel/kernel.ts";
 import { jsonBodyOf, type RequestContext, type Routes } from "../server/http.ts";
-import type { Settings } from "../settings/index.ts";
 import type { Tab } from "./access.ts";
-import { documentOf } from "./document.ts";
-import { pageOf } from "./lists.ts";
-import { localPeople, localSignIn, withColleagues } from "./local.ts";
-import { Members } from "./members.ts";
-import { compilePage } from "./page.ts";
-import { answerRequest, cancelOwnRequest, readRequest } from "./requests.ts";
-import { entraSignIn } from "./sign-in.ts";
+import { choicesIn, historyAsCsv, pageOf } from "./lists.ts";
+import { type CompiledPage, compilePage } from "./page.ts";
+import { answerBatch, answerRequest, cancelOwnRequest, readRequest } from "./requests.ts";
+import { MOST_IN_BATCH } from "./shared.ts";
+import { entraSignIn, localPeople, localSignIn } from "./sign-in.ts";
 
 const ID = "[0-9a-f]{48}";
 const REQUEST = `/tab/api/requests/:id{${ID}}` as const;
 
-const listQuery = z.object({
+const term = z
+  .string()
+  .regex(/^[^\0]{0,200}$/, "use 200 characters at most")
+  .optional();
+const filters = z.object({ text: term, person: term, kind: term });
+const listQuery = filters.extend({
   list: z.enum(["waiting", "sent", "history"]),
-  before: z
+  after: z
     .string()
-    .regex(new RegExp(`^${ID}$`))
+    .regex(new RegExp(`^-?\\d{1,16}_${ID}$`))
+    .transform((cursor) => ({ position: Number.parseInt(cursor, 10), request_id: cursor.slice(-48) }))
     .optional(),
+});
+const batch = z.object({
+  answers: z.array(z.object({ id: z.string().regex(new RegExp(`^${ID}$`)), key: z.string() })).max(MOST_IN_BATCH),
 });
 const submission = z.object({
   key: z.string(),
   fields: z.array(z.tuple([z.string(), z.union([z.string(), z.array(z.string())])])).default([]),
 });
 
-type Options = { clientId?: string; appId?: string; page?: string; keysUrl?: string };
+type Options = { isLocal: boolean; tenants: string[]; clientId?: string; page?: string; keysUrl?: string };
 
-export function tabRoutes(
-  kernel: ConnectedKernel,
-  settings: Settings,
-  { clientId, appId, page, keysUrl }: Options,
-): Routes {
-  const isLocal = !settings.credentials;
-  const signIn = isLocal ? localSignIn : entraSignIn(clientId, settings.allowedTenants, keysUrl);
-  const member = kernel.transport.member.bind(kernel.transport);
-  const tab: Tab = { kernel, appId, members: new Members(kernel, isLocal ? withColleagues(member) : member) };
+export async function tabRoutes(tab: Tab, { isLocal, tenants, clientId, page, keysUrl }: Options): Promise<Routes> {
+  await tab.store.listings.addOlder();
+  const signIn = isLocal ? localSignIn : entraSignIn(clientId, tenants, keysUrl);
   const viewerOf = (c: RequestContext) => signIn(c.req.header("authorization"));
   const routes = new Hono<{ Bindings: HttpBindings }>({ strict: false });
 
@@ -55,13 +55,26 @@ export function tabRoutes(
     return c.html(html, 200, { "content-security-policy": policy, "referrer-policy": "no-referrer" });
   });
 
-  if (isLocal) routes.get("/tab/api/people", async (c) => c.json(await localPeople(kernel.db)));
+  if (isLocal) routes.get("/tab/api/people", async (c) => c.json(await localPeople(tab.store)));
 
   routes.get("/tab/api/requests", async (c) => {
     const viewer = await viewerOf(c);
-    const { list, before } = parse(listQuery, c.req.query());
-    return c.json(await pageOf(tab, viewer, list, before));
+    const { after, ...search } = parse(listQuery, c.req.query());
+    return c.json(await pageOf(tab, viewer, search, after));
   });
+
+  routes.get("/tab/api/choices", async (c) =>
+    c.json(await choicesIn(tab, await viewerOf(c), parse(listQuery, c.req.query()).list)),
+  );
+
+  routes.get("/tab/api/history.csv", async (c) => {
+    const csv = await historyAsCsv(tab, await viewerOf(c), parse(filters, c.req.query()));
+    return c.body(csv, 200, { "content-type": "text/csv; charset=utf-8" });
+  });
+
+  routes.post("/tab/api/answers", async (c) =>
+    c.json(await answerBatch(tab, await viewerOf(c), parse(batch, await jsonBodyOf(c)).answers)),
+  );
 
   routes.get(REQUEST, async (c) => c.json(await readRequest(tab, await viewerOf(c), c.req.param("id"))));
 
@@ -85,4 +98,43 @@ function parse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.outp
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   throw new HTTPException(400, { message: `Check ${issue?.path.join(".") || "the body"}: ${issue?.message}` });
+}
+
+/** Teams, and the other Microsoft 365 apps that show a personal tab. */
+const HOSTS = [
+  "teams.microsoft.com",
+  "*.teams.microsoft.com",
+  "*.cloud.microsoft",
+  "outlook.office.com",
+  "outlook.office365.com",
+  "www.microsoft365.com",
+  "www.office.com",
+];
+
+const digestOf = (source: string) => `'sha256-${hash("sha256", source, "base64")}'`;
+
+/** The whole page in one response, with a policy that lets nothing else run, load or be called. */
+function documentOf({ script, style }: CompiledPage, isLocal: boolean): { html: string; policy: string } {
+  const html = `<!doctype html>
+<html lang="en" data-sign-in="${isLocal ? "local" : "teams"}">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Approvals</title>
+<link rel="icon" href="data:,">
+<style>${style}</style>
+<div id="app"></div>
+<script type="module">${script}</script>
+</html>`;
+  const policy = [
+    "default-src 'none'",
+    `script-src ${digestOf(script)}`,
+    `style-src ${digestOf(style)}`,
+    "img-src data:",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "require-trusted-types-for 'script'",
+    `frame-ancestors ${isLocal ? "'none'" : HOSTS.map((host) => `https://${host}`).join(" ")}`,
+  ].join("; ");
+  return { html, policy };
 }

@@ -15,41 +15,62 @@ export type Viewer = Person & { tenantId: string };
 
 export type ListName = "waiting" | "sent" | "history";
 
-export const PAGE_SIZE = 20;
+/** Every word of `text` must be found. `person` is a name and `kind` a flow's, as `Choices` has them. */
+export type Search = { list: ListName; text?: string; person?: string; kind?: string };
+export type Choices = { people: string[]; kinds: string[] };
 
-/** `declined` is an answer given with a `rejects` button. */
-export type Status = "open" | "declined" | Answer["status"];
+export const PAGE_SIZE = 20;
+export const MOST_IN_BATCH = 50;
+
+/** `declined` is an answer given with a `rejects` button. `failed` is a run that failed, whatever was answered. */
+export type Status = "open" | "declined" | "failed" | Answer["status"];
+
+/** `requires` names the fields that must be filled in for this button. */
+export type Button = { key: string; title: string; style?: string; rejects: boolean; requires?: readonly string[] };
 
 /** Times are milliseconds since 1970. */
 export type Summary = {
   id: string;
   title: string;
   preview: string;
+  /** The name of its flow. */
+  kind: string;
   requester?: string;
   /** Who may answer, in words. */
   approvers: string;
-  place: string;
+  conversation: string;
+  /** The viewer was asked, but is not where the card is, so can neither read nor answer it. */
+  isOutside: boolean;
   status: Status;
   /** The title of the button that decided it. */
   decision?: string;
+  decidedBy?: string;
   agreed: number;
   needed: number;
   askedAt: number;
+  /** When it was settled, or else last voted on. */
+  changedAt: number;
   expiresAt: number;
+  /** Set if the viewer may answer it together with others. */
+  batch?: Button[];
 };
 
 export type Page = {
   requests: Summary[];
-  /** Pass it as `before` for older requests. A page can be short, or even empty, and still have one. */
+  /** Pass it as `after` for the next page. A page can be short, or even empty, and still have one. */
   next?: string;
+  /** How many requests match, on all pages together. */
+  total: number;
   /** Teams has yet to confirm that the viewer is in some conversation, so requests may be missing. */
   incomplete: boolean;
 };
 
 export type HistoryEntry = {
-  event: "asked" | Exclude<Status, "open">;
+  event: "asked" | Exclude<Status, "open" | "failed">;
   at: number;
   by?: string;
+  /** Who was asked. */
+  of?: string;
   /** The button that was chosen. */
   title?: string;
   via?: Vote["via"];
@@ -60,7 +81,11 @@ export type Detail = Summary & {
   /** Absent for a requester who is not in the conversation where the card is. */
   card?: CardNode;
   /** What the viewer may answer now. */
-  buttons: { key: string; title: string; style?: string; rejects: boolean }[];
+  buttons: Button[];
+  /** The title of the button that the viewer last chose. */
+  chosen?: string;
+  /** For the requester: which approvers cannot see it, as a sentence. */
+  absence?: string;
   canCancel: boolean;
   chatLink?: string;
   history: HistoryEntry[];
@@ -68,3 +93,7 @@ export type Detail = Summary & {
 
 /** Fields go as pairs of name and value, because a name can be anything, even `__proto__`. */
 export type Submission = { key: string; fields: [string, string | string[]][] };
+
+export type BatchItem = { id: string; key: string };
+/** With no `error`, the answer was counted. */
+export type BatchResult = { id: string; error?: string };

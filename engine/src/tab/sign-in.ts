@@ -1,6 +1,9 @@
 import { HTTPException } from "hono/http-exception";
 import { createRemoteJWKSet, decodeJwt, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import * as z from "zod";
+import type { RequestStore } from "../bot/internals.ts";
+import { type PersonRef, samePerson } from "../people/person.ts";
+import { COLLEAGUES } from "./access.ts";
 import type { Viewer } from "./shared.ts";
 
 /** Turns an Authorization header into a person, or throws the HTTP error to answer with. */
@@ -16,7 +19,7 @@ const claims = z.object({
   exp: z.number(),
 });
 
-export const signedOut = () => new HTTPException(401, { message: "Your sign-in was not accepted." });
+const signedOut = () => new HTTPException(401, { message: "Your sign-in was not accepted." });
 
 /** Teams single sign-on, with the version 2 tokens that aad.manifest.json asks for. */
 export function entraSignIn(clientId: string | undefined, tenants: string[], keysUrl?: string): SignIn {
@@ -48,4 +51,38 @@ function keysAt(url: string): JWTVerifyGetKey {
       if (cause instanceof errors.JWKSNoMatchingKey || cause instanceof errors.JWKSMultipleMatchingKeys) throw cause;
       throw new Error(`Could not fetch the signing keys from ${url}. Allow requests to it.`, { cause });
     });
+}
+
+// The rest is the person switcher. It proves nothing, so it is used only while the bot has no credentials and is on loopback.
+
+const text = z.string().regex(/^[^\0]{0,500}$/);
+const viewer = z.object({ tenantId: text, id: text, aadObjectId: text.optional(), name: text });
+
+export const localSignIn: SignIn = async (authorization) => {
+  try {
+    return viewer.parse(JSON.parse(decodeURIComponent(authorization?.replace(/^Local /, "") ?? "")));
+  } catch {
+    throw signedOut();
+  }
+};
+
+/** Everyone in the latest requests, the latest requester first. */
+export async function localPeople(store: RequestStore): Promise<Viewer[]> {
+  const people: Viewer[] = [];
+  const add = (tenantId: string, { id = "", aadObjectId, name }: PersonRef) => {
+    const person = { tenantId, id, aadObjectId, name: name || id || (aadObjectId ?? "") };
+    const known = people.find((other) => other.tenantId === tenantId && samePerson(other, person));
+    if (known) Object.assign(known, { id: known.id || id, aadObjectId: known.aadObjectId ?? aadObjectId });
+    else people.push(person);
+  };
+  const latest = await store.latest({});
+  const inTeams = latest.filter(({ spec }) => spec.where.channel === "msteams");
+  for (const { spec, votes } of inTeams) {
+    const { requester, rule, where } = spec;
+    const named = typeof rule.approvers === "string" ? [] : rule.approvers;
+    for (const person of [requester, ...named, where.with ?? where.member, ...votes.map((vote) => vote.by)])
+      if (person) add(where.tenantId, person);
+  }
+  if (inTeams[0]) for (const colleague of COLLEAGUES) add(inTeams[0].spec.where.tenantId, colleague);
+  return people;
 }

@@ -68,12 +68,11 @@ class SignedTeams extends TestTeams {
   /** The tab's API, signed in as this person. */
   tabOf(person, claims = {}) {
     const call = async (path, body?) => this.call(`Bearer ${await tokenFor(person, claims)}`, path, body);
-    const page = async (list, before?) =>
-      (await call(`requests?list=${list}${before ? `&before=${before}` : ""}`)).body;
+    const page = async (list, query = {}) => (await call(`requests?${new URLSearchParams({ list, ...query })}`)).body;
     return {
       call,
       page,
-      titles: async (list) => (await page(list)).requests.map(({ title }) => title),
+      titles: async (list, query = {}) => (await page(list, query)).requests.map(({ title }) => title),
       read: (id) => call(`requests/${id}`),
       answer: (id, key = "0", fields = {}) => call(`requests/${id}/answer`, { key, fields: Object.entries(fields) }),
       cancel: (id) => call(`requests/${id}/cancel`, {}),
@@ -81,11 +80,11 @@ class SignedTeams extends TestTeams {
   }
 }
 
-export async function startSigned(bot, env = {}) {
+export async function startSigned(bot, env = {}, options = {}) {
   const server = inject("postgres");
   const database = server && { DATABASE_URL: await createDatabase(server) };
   const credentials = { BOT_TYPE: "UserAssignedMSI", CLIENT_ID, TENANT_ID, TAB_CLIENT_ID, TEAMS_APP_ID };
-  const teams = new SignedTeams(bot, { env: { ...credentials, ...database, ...env } });
+  const teams = new SignedTeams(bot, { env: { ...credentials, ...database, ...env }, ...options });
   onTestFinished(() => teams.stop());
   await teams.launch(bot);
   return teams;

@@ -1,60 +1,116 @@
 import { isDeepStrictEqual } from "node:util";
-import { enteredIn } from "../approvals/card.tsx";
-import { countedVotes, currentSpec } from "../approvals/quorum.tsx";
-import { describeApprovers } from "../approvals/rule.ts";
-import { isSubmitButton } from "../cards/buttons.ts";
-import { findAll } from "../cards/tree.ts";
-import type { Conversation } from "../people/person.ts";
-import type { RequestSpec, Vote } from "../store/documents.ts";
-import type { RequestRow } from "../store/tables.ts";
-import type { Access } from "./access.ts";
-import { openingOf } from "./opening.ts";
-import type { Detail, HistoryEntry, Status, Summary } from "./shared.ts";
+import { Lexer, type Token } from "marked";
+import {
+  countedVotes,
+  currentSpec,
+  describeApprovers,
+  enteredIn,
+  lastChangeOf,
+  listNames,
+  type RequestRow,
+  type RequestSpec,
+} from "../bot/internals.ts";
+import { type Conversation, samePerson } from "../people/person.ts";
+import { type CardNode, clip, findAll, isSubmitButton, markdownOf, plainTextOf } from "../platform.ts";
+import type { Vote } from "../store/documents.ts";
+import { type Access, accessTo, type Tab } from "./access.ts";
+import type { Button, Detail, HistoryEntry, Status, Summary, Viewer } from "./shared.ts";
 
-const PLACES: Record<Conversation["type"], string> = {
+/** A request, and what the viewer has to do with it. */
+export type Judged = { request: RequestRow; access: Access };
+
+const CONVERSATIONS: Record<Conversation["type"], string> = {
   personal: "Personal chat",
   groupChat: "Group chat",
   channel: "Channel",
 };
 
 /** Someone who cannot see the card learns where the request stands, and nothing that is written on it. */
-export function summaryOf(request: RequestRow, { seesCard }: Access, now: number): Summary {
+export function summaryOf({ request, access }: Judged, now: number): Summary {
   const { id, spec, votes, answer } = request;
+  const { seesCard } = access;
   const { title, preview } = seesCard ? openingOf(spec.card) : { title: "", preview: "" };
+  const status = statusOf(request, now);
+  const deciders =
+    answer?.status === "answered"
+      ? votes.filter((vote) => vote.title === answer.title).map(({ by }) => by)
+      : answer?.status === "cancelled" && answer.by
+        ? [answer.by]
+        : [];
   return {
     id,
     title: title || `${spec.flow}: ${spec.name}`,
     preview,
+    kind: spec.flow,
     requester: spec.requester?.name,
     approvers: describeApprovers(spec),
-    place: (seesCard && spec.where.name) || PLACES[spec.where.type],
-    status: statusOf(request, now),
+    conversation: (seesCard && spec.where.name) || CONVERSATIONS[spec.where.type],
+    isOutside: !seesCard && !access.isRequester,
+    status,
     decision: answer?.status === "answered" ? answer.title : undefined,
+    decidedBy: listNames(deciders, "and") || undefined,
     agreed: (answer ? votes : countedVotes(request)).length,
     needed: spec.rule.needed,
     askedAt: request.created_at,
+    changedAt: lastChangeOf(request),
     expiresAt: request.expires_at,
+    batch:
+      isBatchable(request) && status === "open" && access.isApprover
+        ? buttonsOf({ request, access }).filter(({ requires }) => !requires?.length)
+        : undefined,
   };
 }
 
-export function detailOf(request: RequestRow, access: Access, now: number): Detail {
-  const spec = request.answer ? request.spec : currentSpec(request);
-  const summary = summaryOf(request, access, now);
+/** Not once a first vote has bound values to the card, since a list does not show them. */
+export const isBatchable = (request: RequestRow): boolean =>
+  Boolean(request.spec.batch) && currentSpec(request) === request.spec;
+
+export function detailOf(judged: Judged, now: number): Detail {
+  const { request, access } = judged;
+  const summary = summaryOf(judged, now);
   const isOpen = summary.status === "open";
+  return {
+    ...summary,
+    card: access.seesCard ? (request.answer ? request.spec : currentSpec(request)).card : undefined,
+    buttons: isOpen && access.isApprover ? buttonsOf(judged) : [],
+    chosen: request.votes.findLast(({ by }) => samePerson(by, access.person))?.title,
+    canCancel: isOpen && access.isRequester,
+    history: historyOf(judged),
+  };
+}
+
+/** A run as its requester knows it: by how it began and what they entered, and with the outcome of its last request. */
+export async function runOf(tab: Tab, viewer: Viewer, runId: string) {
+  const run = await tab.store.run(runId);
+  const all = await Promise.all(
+    run.requests.map(async (request) => ({ request, access: await accessTo(tab, viewer, request) })),
+  );
+  const stages = all.filter(({ access }) => access.isRequester);
+  const [first] = stages;
+  const current = stages.find(({ request }) => !request.answer) ?? stages.at(-1);
+  if (!first || !current) return undefined;
+
+  const { title, preview, askedAt } = summaryOf(stages.find(({ access }) => access.seesCard) ?? first, tab.now());
+  const entered = stages.flatMap(({ request: { spec, votes }, access }) =>
+    votes.filter(({ by }) => samePerson(by, access.person)).flatMap((vote) => enteredIn(spec, vote)),
+  );
+  const opening = [preview, ...entered.map(({ label, text }) => `${label}: ${text}`)].filter(Boolean).join(" · ");
+  const summary = { ...summaryOf(current, tab.now()), title, preview: clip(opening, 200), askedAt, batch: undefined };
+  // An approval whose run then failed or was stopped has not been carried out.
+  if (run.status === "failed" || (run.status === "cancelled" && summary.status !== "cancelled"))
+    Object.assign(summary, { status: run.status, decision: undefined, decidedBy: undefined });
+  return { summary, history: stages.flatMap(historyOf), isUnconfirmed: all.some(({ access }) => access.isUnconfirmed) };
+}
+
+function buttonsOf({ request, access }: Judged): Button[] {
+  const spec = currentSpec(request);
   const nodes = findAll(spec.card, isSubmitButton);
-  const buttons = spec.buttons.flatMap(({ key, title, rejects, action }, index) =>
+  return spec.buttons.flatMap(({ key, title, rejects, requires, action }, index) =>
     // Having agreed, someone can still object.
     action || (access.hasVoted && !rejects)
       ? []
-      : { key, title, rejects, style: nodes[index]?.props.style as string | undefined },
+      : { key, title, rejects, requires, style: nodes[index]?.props.style as string | undefined },
   );
-  return {
-    ...summary,
-    card: access.seesCard ? spec.card : undefined,
-    buttons: isOpen && access.isApprover ? buttons : [],
-    canCancel: isOpen && access.isRequester,
-    history: historyOf(request, access),
-  };
 }
 
 function statusOf({ spec, answer, expires_at }: RequestRow, now: number): Status {
@@ -67,8 +123,11 @@ function kindOf({ buttons }: RequestSpec, { title, value }: Vote): "answered" | 
   return chosen?.rejects ? "declined" : "answered";
 }
 
-function historyOf({ spec, votes, answer, created_at, settled_at }: RequestRow, { seesCard }: Access) {
-  const history: HistoryEntry[] = [{ event: "asked", at: created_at, by: spec.requester?.name }];
+export function historyOf({ request, access: { seesCard } }: Judged): HistoryEntry[] {
+  const { spec, votes, answer, created_at, settled_at } = request;
+  const history: HistoryEntry[] = [
+    { event: "asked", at: created_at, by: spec.requester?.name, of: describeApprovers(spec) },
+  ];
   for (const vote of votes) {
     const { by, title, via, at } = vote;
     const entered = seesCard ? enteredIn(spec, vote) : undefined;
@@ -81,3 +140,25 @@ function historyOf({ spec, votes, answer, created_at, settled_at }: RequestRow, 
   }
   return history;
 }
+
+/** Enough of a `<Markdown>` for a title and a preview. */
+const MARKDOWN_READ = 1000;
+
+/** A card's first line and the paragraph after it, to stand for it in a list. */
+function openingOf(card: CardNode): { title: string; preview: string } {
+  const text = plainTextOf(withoutMarkup(card)).trim();
+  const [title = ""] = text.split("\n", 1);
+  const [paragraph = ""] = text.slice(title.length).trim().split("\n\n", 1);
+  return { title: clip(title, 120), preview: clip(paragraph, 200).replaceAll("\n", " · ") };
+}
+
+function withoutMarkup(node: CardNode): CardNode {
+  const children =
+    node.type === "markdown"
+      ? [wordsOf(Lexer.lexInline(markdownOf(node).slice(0, MARKDOWN_READ), { gfm: false }))]
+      : node.children.map((child) => (typeof child === "string" ? child : withoutMarkup(child)));
+  return { ...node, children };
+}
+
+const wordsOf = (tokens: Token[]): string =>
+  tokens.map((token) => ("tokens" in token && token.tokens ? wordsOf(token.tokens) : token.raw)).join("");

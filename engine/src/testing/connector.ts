@@ -98,7 +98,7 @@ export class TestConnector {
         body: { id: personalChatIdOf(find([...this.members.values()].flat(), wanted) ?? { id: wanted }) },
       };
     }
-    const present = this.members.get(conversation.split(";")[0] ?? "") ?? [];
+    const present = (resource?.endsWith("members") && this.members.get(conversation.split(";")[0] ?? "")) || [];
     if (resource === "pagedmembers") {
       const start = Number(searchParams.get("continuationToken"));
       const end = start + Number(searchParams.get("pageSize") ?? 200);

@@ -60,7 +60,7 @@ export async function openInTeams(teams, person, settings = {}) {
     );
   });
   const body = `<script>(${actAsTeams})(${JSON.stringify({ theme, subEntityId, locale: "en-gb" })})</script>
-    <iframe src="${TAB}" sandbox="allow-scripts allow-same-origin allow-forms allow-popups"
+    <iframe src="${TAB}" sandbox="allow-scripts allow-same-origin allow-forms allow-popups allow-downloads"
       style="position: fixed; inset: 0; width: 100%; height: 100%; border: 0"></iframe>`;
   await page.route(`${origin}/`, (route) => route.fulfill({ contentType: "text/html", body }));
   await page.goto(origin);
@@ -88,4 +88,21 @@ export async function expectUsable(frame, name) {
       .map((pane) => pane.className || "page"),
   }));
   expect(found, name).toEqual({ violations: [], tooWide: [] });
+}
+
+export const expectFocusOn = (element) =>
+  expect.poll(() => element.evaluate((node) => node.matches(":focus"))).toBe(true);
+
+/** Checks a state as it shows. With SCREENSHOTS set, it does so in every theme and at both widths. */
+export async function inEachLook({ page, tab, changeTheme }, name) {
+  if (!process.env.SCREENSHOTS) return expectUsable(tab, name);
+  const viewport = page.viewportSize();
+  for (const [width, size] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
+    await page.setViewportSize(size);
+    for (const theme of ["dark", "contrast", "default"]) {
+      await changeTheme(theme);
+      await expectUsable(tab, `${name}-${theme}-${width}`);
+    }
+  }
+  await page.setViewportSize(viewport);
 }

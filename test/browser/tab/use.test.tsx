@@ -6,9 +6,7 @@ import { startTeams } from "#kit/testing";
 import { bot } from "../../../templates/bot/src/bot.tsx";
 import { tabPage } from "../../support/project.ts";
 import { ana, ben, cy } from "../../support/teams.tsx";
-import { button, DESKTOP, expectUsable, newPage, openInTeams, PHONE, TAB } from "./host.ts";
-
-const expectFocusOn = (element) => expect.poll(() => element.evaluate((node) => node.matches(":focus"))).toBe(true);
+import { button, DESKTOP, expectFocusOn, expectUsable, newPage, openInTeams, PHONE, TAB } from "./host.ts";
 
 test("an approver on a phone fills in a request and answers it with the keyboard alone", async () => {
   const children = [
@@ -30,7 +28,7 @@ test("an approver on a phone fills in a request and answers it with the keyboard
   await expectFocusOn(tab.getByRole("tab", { name: "History", exact: true, selected: true }));
   await press("Home");
   await expectFocusOn(tab.getByRole("tab", { name: "Waiting for me", selected: true }));
-  await press("Tab", "Enter");
+  await press("Tab", "Tab", "Tab", "Tab", "Enter");
   await tab.getByLabel("Amount").waitFor();
   await expectFocusOn(tab.getByRole("region", { name: "Request" }));
   await press("Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Enter");
@@ -84,7 +82,7 @@ test("a requester pages back to an old request and cancels it, and a bystander i
   await tab.getByRole("tab", { name: "Sent" }).click();
   await button(tab, "Later 0").waitFor();
   expect(await button(tab, "Deploy?").count()).toBe(0);
-  for (const name of ["Show older", "Deploy?", "Cancel request"]) await button(tab, name).click();
+  for (const name of ["Show more", "Deploy?", "Cancel request"]) await button(tab, name).click();
   await expectUsable(tab, "cancelling");
   await button(tab, "Yes, cancel it").click();
   await tab.getByText("The request is cancelled.").waitFor();

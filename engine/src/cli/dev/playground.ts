@@ -24,7 +24,9 @@ export function startPlayground(ports: { bot: number; playground: number }) {
   // The rest of its output repeats its log panel.
   if (child.stdout) {
     createInterface({ input: child.stdout }).on("line", (line) => {
-      if (line.startsWith("Listening on")) console.log(`The Playground is at ${address}. Ctrl-C stops it and the bot.`);
+      if (!line.startsWith("Listening on")) return;
+      console.log(`The Playground is at ${address}`);
+      console.log("Press r to restart the bot alone. Ctrl-C stops both, and the Playground forgets its chats.");
     });
   }
 

@@ -25,6 +25,8 @@ export const approval = defineFlow(
       name: "decision",
       oneOf: ["approve", "reject"],
       approvers: approvers.length > 0 ? approvers : "requester",
+      // The tab can answer several of these at once, having listed the first 200 characters of each.
+      batch: what.length <= 200 && !what.includes("\n"),
     });
     // It expired, was cancelled or never arrived. The card, or a notice, says which.
     if (answer.status !== "answered") return;

@@ -1,6 +1,7 @@
 /** @jsxImportSource preact */
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Notice } from "./parts.tsx";
 
 /** Longer than a double click, and than it takes to notice that something has moved. */
 const STEADY_MS = 600;
@@ -25,7 +26,7 @@ type Props = {
 };
 
 /** What a button says and where it is. Scrolling is the reader's own doing, so it does not count as moving. */
-function placeOf(button: HTMLElement): string {
+function positionOf(button: HTMLElement): string {
   let { x, y, width } = button.getBoundingClientRect();
   for (let parent = button.parentElement; parent; parent = parent.parentElement) y += parent.scrollTop;
   return [button.textContent, ...[x, y, width].map((pixels) => Math.round(pixels))].join();
@@ -39,13 +40,13 @@ function placeOf(button: HTMLElement): string {
 export function SteadyButton({ children, guard, look, isQuiet, buttonRef, onPress }: Props) {
   const ownRef = useRef<HTMLButtonElement>(null);
   const button = buttonRef ?? ownRef;
-  const seen = useRef<{ place?: string; since: number; pressedAt?: number }>({ since: 0 }).current;
+  const seen = useRef<{ position?: string; since: number; pressedAt?: number }>({ since: 0 }).current;
   const [isReady, setReady] = useState(false);
 
   function watch() {
     const isPaused = document.hidden || guard.isBusy;
-    const place = button.current && !isPaused ? `${guard.round},${placeOf(button.current)}` : undefined;
-    if (!place || place !== seen.place) Object.assign(seen, { place, since: performance.now() });
+    const position = button.current && !isPaused ? `${guard.round},${positionOf(button.current)}` : undefined;
+    if (!position || position !== seen.position) Object.assign(seen, { position, since: performance.now() });
     setReady(performance.now() - seen.since >= STEADY_MS || Boolean(button.current?.matches(":focus-visible")));
   }
   // No event tells an element that it has moved, so it looks after each render and on a timer.
@@ -112,3 +113,6 @@ export function ConfirmedButton({ yes, no, ...props }: Props & { yes: string; no
     </span>
   );
 }
+
+export const EarlyNotice = ({ guard }: Pick<Props, "guard">) =>
+  guard.wasEarly && <Notice>The page had only just changed, so that press did nothing. Press again if you mean it.</Notice>;

@@ -15,8 +15,10 @@ import {
   spansOf,
   textOf,
 } from "copilotkit-teams-engine/tab/page";
+import { decodeHTMLStrict } from "entities";
 import { Lexer, type MarkedToken, type Token } from "marked";
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Field } from "./fields.tsx";
 import { Notice } from "./parts.tsx";
 
@@ -81,11 +83,22 @@ const styled = (node: CardNode) =>
 
 type NodeProps = { node: CardNode };
 
+/** A table that is too wide becomes a list of its rows, because a figure cut off at the edge reads as another. */
 function Table({ node }: NodeProps) {
   const columns: { header: string; align?: string }[] = columnsOf(node.props);
+  const frame = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const element = frame.current as HTMLDivElement;
+    const fit = () => {
+      element.dataset.stacked = "false";
+      element.dataset.stacked = String(element.scrollWidth > element.clientWidth);
+    };
+    fit();
+    addEventListener("resize", fit);
+    return () => removeEventListener("resize", fit);
+  });
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a wide table scrolls, and the keyboard must reach it
-    <div class="scroller" tabIndex={0}>
+    <div class="table" ref={frame}>
       <table>
         {columns.length > 0 && (
           <thead>
@@ -100,7 +113,7 @@ function Table({ node }: NodeProps) {
           {rowsOf(node).map((row) => (
             <tr>
               {cellsOf(row).map((cell, index) => (
-                <td data-align={columns[index]?.align}>{textOf(cell)}</td>
+                <td data-align={columns[index]?.align} data-header={columns[index]?.header}>{textOf(cell)}</td>
               ))}
             </tr>
           ))}
@@ -188,7 +201,7 @@ function drawOne(token: MarkedToken): ComponentChildren {
     case "escape":
       return token.text;
     case "text":
-      return token.tokens ? draw(token.tokens) : token.raw;
+      return token.tokens ? draw(token.tokens) : decodeHTMLStrict(token.raw);
     case "list": {
       const items = token.items.map((item) => <li>{draw(item.tokens)}</li>);
       return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
@@ -196,7 +209,7 @@ function drawOne(token: MarkedToken): ComponentChildren {
     case "link":
       if (!isSafeLink(token.href)) return token.raw;
       return (
-        <a href={token.href} target="_blank" rel="noreferrer">
+        <a href={decodeHTMLStrict(token.href)} target="_blank" rel="noreferrer">
           {draw(token.tokens)}
         </a>
       );

@@ -1,5 +1,6 @@
 /** @jsxImportSource preact */
-import { type CardNode, findAll, isField, type Submission, specOf } from "copilotkit-teams-engine/tab/page";
+import { type Button, type CardNode, findAll, isField, type Submission, specOf } from "copilotkit-teams-engine/tab/page";
+import { type Control, controlsIn } from "./memory.ts";
 
 /** The prefix keeps a field's name from hiding a property of the form. */
 const nameInForm = (name: string) => `field:${name}`;
@@ -115,6 +116,38 @@ export function readForm(form: HTMLFormElement, card: CardNode): Submission["fie
     return [name, text];
   });
 }
+
+/** Every field that is not fit to send, each marked and explained. Call `readForm` first, which checks the numbers. */
+export function problemsIn(form: HTMLFormElement, card: CardNode, { rejects, requires }: Button): { control: Control; text: string }[] {
+  const entered = new FormData(form);
+  return findAll(card, isField).flatMap((node) => {
+    const spec = specOf(node);
+    const control = controlsIn(form).find(({ name }) => name === nameInForm(spec.name));
+    if (!control) return [];
+    const isDemanded = Boolean(requires?.includes(spec.name));
+    const value = entered.getAll(control.name).join("").trim();
+    // A button that rejects works whatever is in the fields that it does not ask for.
+    const problem = (isDemanded || !rejects) && problemWith({ ...spec, required: spec.required || isDemanded }, control, value);
+    control.setAttribute("aria-invalid", String(Boolean(problem)));
+    return problem ? { control, text: `${spec.label}: ${problem}` } : [];
+  });
+}
+
+function problemWith({ kind, required, min, max }: ReturnType<typeof specOf>, control: Control, value: string) {
+  const { badInput, rangeUnderflow, rangeOverflow, valid } = control.validity;
+  if (kind === "date") {
+    // A date field takes years of up to six digits.
+    if (badInput || value.length > 10) return `Write a whole date, such as ${asInField("2030-12-31")}.`;
+    if (rangeUnderflow) return `Choose ${asInField(String(min))} or later.`;
+    if (rangeOverflow) return `Choose ${asInField(String(max))} or earlier.`;
+  }
+  if (required && !value) return kind === "toggle" ? "Tick this." : "Fill this in.";
+  return valid ? undefined : control.validationMessage;
+}
+
+/** A date field shows its value as the browser's language writes dates, though it sends `YYYY-MM-DD`. */
+const asInField = (date: string) =>
+  new Date(date).toLocaleDateString(undefined, { timeZone: "UTC", year: "numeric", month: "2-digit", day: "2-digit" });
 
 /** A sign, digits with or without thousands separators, and decimals after a point or a comma. */
 const NUMBER = /^([+-]?)(\d*|[1-9]\d{0,2}([.,'’\s])\d{3}(?:\3\d{3})*)(?:([.,])(\d+))?$/;

@@ -1,42 +1,65 @@
 /** @jsxImportSource preact */
 
-import type { ListName, Page, Summary } from "copilotkit-teams-engine/tab/page";
-import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { type Api, apiFor, type Host, type Live, useLive } from "./api.ts";
-import { Alone, Avatar, Failure, Loading, Notice, Placeholder, StatusBadge, Time } from "./parts.tsx";
+import { type ListName, PAGE_SIZE, type Page } from "copilotkit-teams-engine/tab/page";
+import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { apiFor, type Host, refreshAll, useLive } from "./api.ts";
+import { type Batch, BatchBar, BatchDialog } from "./batch.tsx";
+import { Filters, isFiltered, RequestList } from "./list.tsx";
+import { memoryOf, useView } from "./memory.ts";
+import { Alone, Failure, Placeholder } from "./parts.tsx";
 import { Request } from "./request.tsx";
-
-/** The waiting list is always kept current, for its count. The others are read only while they show. */
-function useList(api: Api, name: ListName, isWanted: boolean) {
-  const [pages, setPages] = useState(1);
-  const load = useCallback(async () => (isWanted ? api.list(name, pages) : undefined), [api, name, pages, isWanted]);
-  return { ...useLive(load), showMore: () => setPages(pages + 1) };
-}
 
 /** The lists beside the open request. On a phone, one or the other. */
 export function Inbox({ host }: { host: Host }) {
   const api = useMemo(() => apiFor(host), [host]);
-  const [name, setName] = useState<ListName>("waiting");
-  const [openId, setOpenId] = useState(host.requestId);
-  const lists = {
-    waiting: useList(api, "waiting", true),
-    sent: useList(api, "sent", name === "sent"),
-    history: useList(api, "history", name === "history"),
-  };
-  const { waiting } = lists;
-  const refresh = () => Promise.all(Object.values(lists).map((list) => list.refresh()));
+  const memory = useMemo(() => memoryOf(host.person), [host]);
+  const { view, change, open } = useView(memory, host.requestId);
+  const { list: name, text, person, kind, pages, openId } = view;
+  const [selected, select] = useState<string[]>([]);
+  const [batch, setBatch] = useState<Batch>();
 
+  const list = useLive(
+    useCallback(() => api.list({ list: name, text, person, kind }, pages), [api, name, text, person, kind, pages]),
+    JSON.stringify([name, text, person, kind]),
+  );
+  // The number that is waiting always shows, so it is read apart while the list is another.
+  const showsAll = name === "waiting" && !isFiltered(view);
+  const apart = useLive(useCallback(async () => (showsAll ? undefined : api.list({ list: "waiting" }, 1)), [api, showsAll]));
+  const waiting = useRef<Page>(undefined);
+  waiting.current = (showsAll ? list : apart).data ?? waiting.current;
+  const rows = list.data?.requests ?? [];
+
+  // An answered request leaves the list, so its position is kept, to go on from there.
+  const position = useRef(0);
+  const index = rows.findIndex(({ id }) => id === openId);
+  if (index >= 0) position.current = index;
+  const queue = (name === "waiting" ? rows : (waiting.current?.requests ?? [])).filter(({ id }) => id !== openId);
+  const next = [...queue.slice(name === "waiting" ? position.current : 0), ...queue].find(({ isOutside }) => !isOutside);
+
+  const panel = useRef<HTMLDivElement>(null);
   const lastOpened = useRef(openId);
+  const hasRows = rows.length > 0;
   useLayoutEffect(() => {
+    // A list that is hidden or not yet loaded loses its scroll position.
+    if (hasRows) panel.current?.scrollTo(0, memory.get<number>(`scroll/${name}`) ?? 0);
     const closed = !openId && lastOpened.current;
-    if (closed) (document.getElementById(`row-${closed}`) ?? document.getElementById("list"))?.focus();
     lastOpened.current = openId;
-  }, [openId]);
+    if (!closed) return;
+    const neighbour = rows[position.current] ?? rows.at(-1);
+    (document.getElementById(`row-${closed}`) ?? document.getElementById(`row-${neighbour?.id}`) ?? panel.current)?.focus();
+  }, [openId, name, hasRows]);
 
-  if (waiting.error && !waiting.data) {
+  useEffect(() => {
+    host.onBack?.(() => {
+      if (openId) open(undefined);
+      return Boolean(openId);
+    });
+  }, [host, openId]);
+
+  if (list.error && !waiting.current) {
     return (
       <Alone>
-        <Failure error={waiting.error} retry={refresh} />
+        <Failure error={list.error} />
       </Alone>
     );
   }
@@ -44,29 +67,47 @@ export function Inbox({ host }: { host: Host }) {
     <main class="inbox" data-showing={openId ? "request" : "list"}>
       <div class="list-pane">
         <h1>Approvals</h1>
-        <Tabs current={name} onChange={setName} waiting={waiting.data} />
-        <div id="list" class="list" role="tabpanel" aria-labelledby={`tab-${name}`} tabIndex={-1} key={name}>
-          <RequestList name={name} list={lists[name]} openId={openId} onOpen={setOpenId} />
+        <Tabs
+          current={name}
+          waiting={waiting.current}
+          onChange={(list) => list !== name && change({ list, pages: 1, text: "", person: "", kind: "" })}
+        />
+        <Filters key={`filters-${name}`} api={api} view={view} total={list.data?.total} onChange={change} />
+        <div
+          id="list"
+          class="list"
+          role="tabpanel"
+          aria-labelledby={`tab-${name}`}
+          tabIndex={-1}
+          key={name}
+          ref={panel}
+          onScroll={({ currentTarget: { scrollTop, clientHeight } }) =>
+            hasRows && clientHeight > 0 && memory.set(`scroll/${name}`, scrollTop)
+          }
+        >
+          <RequestList
+            view={view}
+            list={list}
+            selected={selected.filter((id) => rows.some((row) => row.id === id))}
+            onSelect={select}
+            onOpen={open}
+            onMore={() => change({ pages: Math.floor(rows.length / PAGE_SIZE) + 1 })}
+          />
         </div>
+        <BatchBar requests={rows.filter(({ id, batch }) => batch && selected.includes(id))} onChoose={setBatch} />
       </div>
       <div class="request-pane">
         {openId ? (
-          <Request
-            key={openId}
-            id={openId}
-            api={api}
-            host={host}
-            onChange={refresh}
-            onClose={() => setOpenId(undefined)}
-          />
+          <Request key={openId} id={openId} api={api} host={host} memory={memory} next={next} onOpen={open} />
         ) : (
-          Boolean(lists[name].data?.requests.length) && (
+          hasRows && (
             <Placeholder icon="document" title="Choose a request">
               Read it in full, answer it, and see who has decided.
             </Placeholder>
           )
         )}
       </div>
+      {batch && <BatchDialog batch={batch} api={api} onChange={refreshAll} onClose={() => setBatch(undefined)} />}
     </main>
   );
 }
@@ -77,7 +118,7 @@ const NAMES = Object.keys(TITLES) as ListName[];
 type TabsProps = { current: ListName; onChange(name: ListName): void; waiting?: Page };
 
 function Tabs({ current, onChange, waiting }: TabsProps) {
-  const count = waiting?.requests.length ? `${waiting.requests.length}${waiting.next ? "+" : ""}` : "";
+  const count = waiting?.total ? `${waiting.total.toLocaleString()}${waiting.incomplete ? "+" : ""}` : "";
 
   function onKeyDown(event: KeyboardEvent) {
     const index = NAMES.indexOf(current);
@@ -110,71 +151,5 @@ function Tabs({ current, onChange, waiting }: TabsProps) {
         {waiting && `${count || "Nothing"} waiting for you.`}
       </p>
     </>
-  );
-}
-
-const EMPTY = {
-  waiting: { icon: "inbox", title: "You’re all caught up", children: "Requests that need your answer appear here." },
-  sent: { icon: "send", title: "Nothing sent yet", children: "Ask the bot for an approval, and follow it here." },
-  history: { icon: "clock", title: "No history yet", children: "Requests move here once they no longer need you." },
-} as const;
-
-type ListProps = {
-  name: ListName;
-  list: Live<Page | undefined> & { showMore(): void };
-  openId?: string;
-  onOpen(id: string): void;
-};
-
-function RequestList({ name, list: { data, error, refresh, showMore }, openId, onOpen }: ListProps) {
-  if (!data) return error ? <Failure error={error} retry={refresh} /> : <Loading />;
-  const { requests, next, incomplete } = data;
-  return (
-    <>
-      {error && <Notice retry={refresh}>This list may be out of date. {error.message}</Notice>}
-      {incomplete && !error && <Notice>Still asking Teams which conversations you are in. More may appear.</Notice>}
-      {requests.length === 0 && !next && !incomplete && <Placeholder {...EMPTY[name]} />}
-      <ul>
-        {requests.map((request) => (
-          <li key={request.id}>
-            <Row request={request} list={name} isOpen={request.id === openId} onOpen={onOpen} />
-          </li>
-        ))}
-      </ul>
-      {next && (
-        <button type="button" class="button more" onClick={showMore}>
-          Show older
-        </button>
-      )}
-    </>
-  );
-}
-
-type RowProps = { request: Summary; list: ListName; isOpen: boolean; onOpen(id: string): void };
-
-function Row({ request, list, isOpen, onOpen }: RowProps) {
-  const { id, title, preview, requester, approvers, needed, askedAt, expiresAt } = request;
-  return (
-    <button type="button" class="row" id={`row-${id}`} aria-current={isOpen} onClick={() => onOpen(id)}>
-      <Avatar name={requester} />
-      <span class="row-text">
-        <span class="row-line">
-          <strong dir="auto">{title}</strong> <Time at={askedAt} brief />
-        </span>{" "}
-        <span class="preview" dir="auto">
-          {preview}
-        </span>{" "}
-        <span class="row-line">
-          <bdi class="subtle">{list === "sent" ? `To ${approvers}` : (requester ?? "Automated")}</bdi>{" "}
-          {list === "waiting" && needed === 1 ? (
-            <span class="subtle">
-              Expires <Time at={expiresAt} brief />
-            </span>
-          ) : (
-            <StatusBadge request={request} />
-          )}
-        </span>
-      </span>
-    </button>
   );
 }

@@ -2,7 +2,7 @@
 
 import type { Summary } from "copilotkit-teams-engine/tab/page";
 import type { ComponentChildren } from "preact";
-import type { ApiError } from "./api.ts";
+import { type ApiError, refreshAll } from "./api.ts";
 
 const RING = "M10 2.5a7.5 7.5 0 1 0 0 15 7.5 7.5 0 0 0 0-15z";
 
@@ -14,9 +14,11 @@ const PATHS = {
   clock: `${RING}M10 6v4.3l2.7 1.7`,
   cross: "M5.5 5.5l9 9M14.5 5.5l-9 9",
   document: "M6 2.5h8a2 2 0 0 1 2 2v11a2 2 0 0 1-2 2H6a2 2 0 0 1-2-2v-11a2 2 0 0 1 2-2zM7 6.5h6M7 10h6M7 13.5h3",
+  download: "M10 3v10M6 9.5l4 4 4-4M4 17h12",
   inbox: "M5 3h10a2 2 0 0 1 2 2v10a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2zM3 11h4.5a2.5 2.5 0 0 0 5 0H17",
   lock: "M6 8.5h8a2 2 0 0 1 2 2v5a2 2 0 0 1-2 2H6a2 2 0 0 1-2-2v-5a2 2 0 0 1 2-2zM7 8.5V6a3 3 0 0 1 6 0v2.5M10 12v2",
   open: "M6 14l8-8M7.5 6H14v6.5",
+  search: "M8.5 3a5.5 5.5 0 1 0 0 11 5.5 5.5 0 0 0 0-11zM12.5 12.5L17 17",
   send: "M3.5 3.5L17.5 10l-14 6.5L5.5 10zM5.5 10H11",
   stop: `${RING}M4.8 15.2L15.2 4.8`,
 };
@@ -36,6 +38,7 @@ export const LOOKS = {
   declined: { label: "Declined", icon: "cross", tone: "bad" },
   cancelled: { label: "Cancelled", icon: "stop", tone: "neutral" },
   expired: { label: "Expired", icon: "clock", tone: "neutral" },
+  failed: { label: "Failed", icon: "alert", tone: "bad" },
   undeliverable: { label: "Not delivered", icon: "alert", tone: "warning" },
 } as const;
 
@@ -69,7 +72,24 @@ export function Time({ at, brief }: { at: number; brief?: boolean }) {
   return <time dateTime={date.toISOString()}>{brief ? short : full}</time>;
 }
 
-type Retry = { retry?(): unknown };
+const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
+/** With less than this left, a request is marked as urgent. */
+const URGENT_MS = 4 * HOUR;
+
+export function TimeLeft({ until }: { until: number }) {
+  const left = Math.max(until - Date.now(), MINUTE);
+  const [unit, length] = left < 1.5 * HOUR ? ["minute", MINUTE] : left < 2 * DAY ? ["hour", HOUR] : ["day", DAY];
+  const amount = Math.round(left / length).toLocaleString(undefined, { style: "unit", unit, unitDisplay: "long" });
+  const text = <time dateTime={new Date(until).toISOString()}>{amount} left</time>;
+  if (left >= URGENT_MS) return <span class="subtle">{text}</span>;
+  return (
+    <span class="badge" data-tone="bad">
+      <Icon name="alert" /> <span class="unseen">Urgent:</span> {text}
+    </span>
+  );
+}
+
+type Retry = { canRetry?: boolean };
 type PlaceholderProps = Retry & { icon: IconName; title: string; children: ComponentChildren };
 
 /** A page with one thing on it. */
@@ -80,14 +100,14 @@ export const Alone = ({ children }: { children: ComponentChildren }) => (
   </main>
 );
 
-export function Placeholder({ icon, title, children, retry }: PlaceholderProps) {
+export function Placeholder({ icon, title, children, canRetry }: PlaceholderProps) {
   return (
     <div class="placeholder">
       <Icon name={icon} />
       <h2>{title}</h2>
       <p>{children}</p>
-      {retry && (
-        <button type="button" class="button" data-style="primary" onClick={retry}>
+      {canRetry && (
+        <button type="button" class="button" data-style="primary" onClick={refreshAll}>
           Try again
         </button>
       )}
@@ -95,13 +115,13 @@ export function Placeholder({ icon, title, children, retry }: PlaceholderProps) 
   );
 }
 
-export function Failure({ error: { status, message }, retry }: Retry & { error: ApiError }) {
+export function Failure({ error: { status, message } }: { error: ApiError }) {
   const look: Omit<PlaceholderProps, "children"> =
     status === 404
       ? { icon: "lock", title: "This request isn’t available" }
       : status === 401
-        ? { icon: "lock", title: "You’re not signed in", retry }
-        : { icon: "alert", title: "Couldn’t load your approvals", retry };
+        ? { icon: "lock", title: "You’re not signed in", canRetry: true }
+        : { icon: "alert", title: "Couldn’t load your approvals", canRetry: true };
   return (
     <div class="failure" role="alert">
       <Placeholder {...look}>{message}</Placeholder>
@@ -120,12 +140,12 @@ export function Loading() {
   );
 }
 
-export function Notice({ children, retry }: Retry & { children: ComponentChildren }) {
+export function Notice({ children, canRetry }: Retry & { children: ComponentChildren }) {
   return (
     <p class="notice" data-tone="warning" role="status">
       <Icon name="alert" /> <span>{children}</span>
-      {retry && (
-        <button type="button" class="button" onClick={retry}>
+      {canRetry && (
+        <button type="button" class="button" onClick={refreshAll}>
           Try again
         </button>
       )}

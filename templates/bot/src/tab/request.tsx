@@ -1,129 +1,207 @@
 /** @jsxImportSource preact */
 
 import {
+  type Button,
   type Detail,
   findAll,
   type HistoryEntry,
   isSafeLink,
   type Submission,
+  type Summary,
   textOf,
 } from "copilotkit-teams-engine/tab/page";
-import { useCallback, useEffect, useRef, useState } from "preact/hooks";
-import { type Api, type ApiError, type Host, useLive } from "./api.ts";
-import { ConfirmedButton, SteadyButton, useGuard } from "./buttons.tsx";
+import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Api, type ApiError, type Host, refreshAll, useLive } from "./api.ts";
+import { ConfirmedButton, EarlyNotice, SteadyButton, useGuard } from "./buttons.tsx";
 import { Blocks } from "./card.tsx";
-import { readForm } from "./fields.tsx";
-import { Avatar, Failure, Icon, LOOKS, Loading, Notice, StatusBadge, Time } from "./parts.tsx";
+import { problemsIn, readForm } from "./fields.tsx";
+import { type Control, type Draft, type Memory, restore, withChange } from "./memory.ts";
+import { Avatar, Failure, Icon, LOOKS, Loading, Notice, StatusBadge, Time, TimeLeft } from "./parts.tsx";
 
-type Props = { id: string; api: Api; host: Host; onChange(): unknown; onClose(): void };
+type Props = { id: string; api: Api; host: Host; memory: Memory; next?: Summary; onOpen(id?: string): void };
+
+/** Something that the viewer did here. `shows` tells from the request that it took effect, if its reply was lost. */
+type Deed = { text: string; shows(request: Detail): boolean; error?: ApiError };
 
 /** The open request: who asked, the card with its buttons, and what has happened so far. */
-export function Request({ id, api, host, onChange, onClose }: Props) {
-  const { data, error, refresh } = useLive(useCallback(() => api.read(id), [api, id]));
-  const [outcome, setOutcome] = useState<{ text: string; failed?: boolean }>();
+export function Request({ id, api, host, memory, next, onOpen }: Props) {
+  const { data, error } = useLive(useCallback(() => api.read(id), [api, id]));
+  const [deed, setDeed] = useState<Deed>();
   const [isBusy, setBusy] = useState(false);
   const frame = useRef<HTMLElement>(null);
   const notice = useRef<HTMLParagraphElement>(null);
-  // The button that had the focus may be gone, so the focus goes to what took its place.
-  useEffect(() => (outcome ? notice : frame).current?.focus(), [outcome]);
+  const wasAnswerable = useRef(false);
+  const guard = useGuard(isBusy);
 
-  async function act(send: () => Promise<unknown>, text: string) {
+  async function act(send: () => Promise<unknown>, deed: Deed) {
     if (isBusy) return;
     setBusy(true);
-    const result = await send().then(
-      () => ({ text }),
-      ({ message }: ApiError) => ({ text: message, failed: true }),
+    const error = await send().then(
+      () => undefined,
+      (error: ApiError) => error,
     );
-    await refresh();
-    setOutcome(result);
+    await refreshAll();
+    setDeed({ ...deed, error });
     setBusy(false);
-    onChange();
   }
 
   const request = error?.status === 404 ? undefined : data;
   const chatLink = request?.chatLink;
+  const isUnanswered = deed?.error && (deed.error.status === 0 || deed.error.status >= 500);
+  const isDone = Boolean(deed && (!deed.error || (isUnanswered && data && deed.shows(data))));
+  if (isDone) memory.set(`draft/${id}`, undefined);
+  const draft = memory.get<Draft>(`draft/${id}`) ?? [];
+  const typed = draft.filter(({ isText, values }) => isText && values[0]?.trim());
+
+  const isAnswerable = Boolean(request?.buttons.length);
+  wasAnswerable.current ||= isAnswerable;
+  const isOvertaken = data && !isAnswerable && !isBusy && (wasAnswerable.current || typed.length > 0);
+  const outcome = isDone
+    ? ({ tone: "good", text: deed?.text } as const)
+    : isOvertaken
+      ? ({ tone: "warning", text: endingOf(request) } as const)
+      : deed && ({ tone: "bad", text: deed.error?.message } as const);
+
+  // The control that had the focus may be gone, so the focus goes to what took its place.
+  useLayoutEffect(() => frame.current?.focus(), []);
+  useLayoutEffect(() => {
+    const focused = document.activeElement;
+    if (focused === document.body || frame.current?.contains(focused)) notice.current?.focus();
+  }, [deed, outcome?.text]);
+
+  /** Escape in a field belongs to the field, which may have a list or a calendar open. */
+  const onKeyDown = ({ key, target }: KeyboardEvent) =>
+    key === "Escape" && !(target as Element).matches("input, select, textarea") && onOpen(undefined);
+
   return (
-    <section class="request" aria-label="Request" tabIndex={-1} ref={frame}>
-      <button type="button" class="button quiet back" onClick={onClose}>
+    <section class="request" aria-label="Request" tabIndex={-1} ref={frame} onKeyDown={onKeyDown}>
+      <button type="button" class="button quiet back" onClick={() => onOpen(undefined)}>
         <Icon name="back" /> Back
       </button>
-      {!request && (error ? <Failure error={error} retry={refresh} /> : <Loading />)}
+      {!request && (error ? <Failure error={error} /> : <Loading />)}
       {request && (
         <>
-          {error && <Notice retry={refresh}>This request may be out of date. {error.message}</Notice>}
+          {error && <Notice canRetry>This request may be out of date. {error.message}</Notice>}
           <header>
             <Avatar name={request.requester} />
             <div>
               <h2 dir="auto">{request.requester ? `From ${request.requester}` : "Automated request"}</h2>
               <p class="subtle">
-                <bdi>{request.place}</bdi>
+                <bdi>{request.conversation}</bdi>
               </p>
             </div>
             <StatusBadge request={request} />
+            {request.status === "open" && <TimeLeft until={request.expiresAt} />}
             {chatLink && (
               <button type="button" class="button quiet to-chat" onClick={() => host.openInTeams(chatLink)}>
                 <Icon name="chat" /> Show in chat
               </button>
             )}
           </header>
+          {request.absence && <Notice>{request.absence}</Notice>}
           <RequestForm
             request={request}
-            isBusy={isBusy}
-            hasJustVoted={Boolean(outcome && !outcome.failed)}
-            onAnswer={(answer, title) => act(() => api.answer(id, answer), `You chose “${title}”.`)}
-            onCancel={() => act(() => api.cancel(id), "The request is cancelled.")}
+            guard={guard}
+            draft={draft}
+            hasJustVoted={isDone}
+            onEdit={(edit) => memory.set(`draft/${id}`, edit(memory.get<Draft>(`draft/${id}`) ?? []))}
+            onAnswer={(answer, title) =>
+              act(() => api.answer(id, answer), { text: `You chose “${title}”.`, shows: ({ chosen }) => chosen === title })
+            }
+            onCancel={() =>
+              act(() => api.cancel(id), { text: "The request is cancelled.", shows: ({ status }) => status === "cancelled" })
+            }
           />
-          {outcome && (
-            <p class="notice" data-tone={outcome.failed ? "bad" : "good"} role="alert" tabIndex={-1} ref={notice}>
-              <Icon name={outcome.failed ? "alert" : "check"} /> <span>{outcome.text}</span>
-            </p>
-          )}
-          <History request={request} />
         </>
       )}
+      {outcome && (
+        <p class="notice" data-tone={outcome.tone} role="alert" tabIndex={-1} ref={notice}>
+          <Icon name={outcome.tone === "good" ? "check" : "alert"} /> <span>{outcome.text}</span>
+        </p>
+      )}
+      {isOvertaken &&
+        typed.map(({ name, label, values }) => (
+          <label class="field" key={name}>
+            <span>{label} (not sent)</span>
+            <textarea readOnly value={values[0]} dir="auto" />
+          </label>
+        ))}
+      {(isDone || isOvertaken) && next && (
+        <div class="next">
+          <SteadyButton guard={guard} look="primary" onPress={() => onOpen(next.id)}>
+            Next request
+          </SteadyButton>
+          <bdi class="subtle">{[next.title, next.preview].filter(Boolean).join(": ")}</bdi>
+        </div>
+      )}
+      {request && <History request={request} />}
     </section>
   );
 }
 
+/** Why a request can no longer be answered here. */
+function endingOf(request: Detail | undefined): string {
+  if (!request || request.status === "open") return "This request is no longer yours to answer.";
+  const { status, decision, decidedBy = "Someone" } = request;
+  if (decision) return `This request has been answered: ${decidedBy} chose “${decision}”.`;
+  if (status === "expired") return "This request has expired.";
+  return status === "cancelled" ? `${decidedBy} has cancelled this request.` : "This request has ended.";
+}
+
 type FormProps = {
   request: Detail;
-  isBusy: boolean;
+  guard: ReturnType<typeof useGuard>;
+  draft: Draft;
   /** They voted on this page, which the request shows only once it has been read again. */
   hasJustVoted: boolean;
+  onEdit(edit: (draft: Draft) => Draft): void;
   onAnswer(answer: Submission, title: string): void;
   onCancel(): void;
 };
 
 /** The card in full, with what this person can do about it. */
-function RequestForm({ request, isBusy, hasJustVoted, onAnswer, onCancel }: FormProps) {
-  const { card, buttons, canCancel, title, agreed } = request;
+function RequestForm({ request, guard, draft, hasJustVoted, onEdit, onAnswer, onCancel }: FormProps) {
+  const { card, buttons, canCancel, title, preview, requester, isOutside, agreed } = request;
   const form = useRef<HTMLFormElement>(null);
-  const guard = useGuard(isBusy);
+  const [problems, setProblems] = useState<ReturnType<typeof problemsIn>>([]);
+  const pressed = useRef<Button>(undefined);
+  const withFields = buttons.length > 0;
+  useLayoutEffect(() => void (form.current && restore(draft, form.current)), [withFields]);
   const links = card ? findAll(card, ({ type, props }) => type === "button" && isSafeLink(String(props.url))) : [];
   // Someone who has agreed is offered only the buttons that reject.
   const hasVoted = hasJustVoted || (agreed > 0 && buttons.every(({ rejects }) => rejects));
 
-  function answer({ key, title, rejects }: Detail["buttons"][number]) {
+  function answer(button: Button) {
     if (!card || !form.current) return;
     const fields = readForm(form.current, card);
-    if (rejects || form.current.reportValidity()) onAnswer({ key, fields }, title);
+    const found = problemsIn(form.current, card, button);
+    pressed.current = button;
+    setProblems(found);
+    if (found[0]) found[0].control.focus();
+    else onAnswer({ key: button.key, fields }, button.title);
   }
 
-  /** A list of options or a calendar opens over the buttons, and uncovers them when something is picked. */
-  function onInput({ target }: Event) {
+  function onInput({ target, currentTarget }: Event) {
+    // A list of options or a calendar opens over the buttons, and uncovers them when something is picked.
     if ((target as Element).matches("select, [type=date], [type=time]")) guard.restart();
+    onEdit((last) => withChange(last, currentTarget as HTMLFormElement, target as Control));
+    if (!card || !pressed.current || problems.length === 0) return;
+    readForm(currentTarget as HTMLFormElement, card);
+    setProblems(problemsIn(currentTarget as HTMLFormElement, card, pressed.current));
   }
 
   return (
     // No button submits the form, so Enter in a field cannot approve anything.
-    <form class="card" ref={form} aria-busy={isBusy} onInput={onInput} onSubmit={(event) => event.preventDefault()}>
+    <form class="card" ref={form} aria-busy={guard.isBusy} onInput={onInput} onSubmit={(event) => event.preventDefault()}>
       {card ? (
-        <Blocks of={card} withFields={buttons.length > 0} />
+        <Blocks of={card} withFields={withFields} />
       ) : (
         <>
           <h3>{title}</h3>
+          {preview && <p dir="auto">{preview}</p>}
           <p class="subtle">
             <Icon name="lock" /> Only people in the conversation where this was asked can read it.
+            {isOutside && request.status === "open" && ` To answer it, ask ${requester ?? "someone there"} to add you.`}
           </p>
         </>
       )}
@@ -152,9 +230,17 @@ function RequestForm({ request, isBusy, hasJustVoted, onAnswer, onCancel }: Form
           </ConfirmedButton>
         )}
       </div>
-      {guard.wasEarly && (buttons.length > 0 || canCancel) && (
-        <Notice>The page had only just changed, so that press did nothing. Press again if you mean it.</Notice>
+      {withFields && problems.length > 0 && (
+        <div class="notice" data-tone="bad" role="alert">
+          <Icon name="alert" />
+          <ul>
+            {problems.map(({ text }) => (
+              <li>{text}</li>
+            ))}
+          </ul>
+        </div>
       )}
+      <EarlyNotice guard={guard} />
     </form>
   );
 }
@@ -201,13 +287,13 @@ function History({ request: { history, status, approvers, agreed, needed, expire
   );
 }
 
-function sentenceFor({ event, by, title }: HistoryEntry) {
+function sentenceFor({ event, by, of, title }: HistoryEntry) {
   const who = (
     <strong>
       <bdi>{by || "Someone"}</bdi>
     </strong>
   );
-  if (event === "asked") return by ? [who, " asked"] : "Asked";
+  if (event === "asked") return by ? [who, ` asked ${of}`] : `Asked ${of}`;
   if (event === "cancelled") return by ? [who, " cancelled it"] : "Cancelled";
   if (event === "expired") return "Expired without an answer";
   if (event === "undeliverable") return "Could not be delivered";

@@ -1,4 +1,4 @@
-import { app, authentication } from "@microsoft/teams-js";
+import { app, authentication, pages } from "@microsoft/teams-js";
 import type { Host } from "./api.ts";
 
 /** Rejects outside Teams. It has a file of its own so that teams-js runs only when the page signs in through Teams. */
@@ -9,9 +9,11 @@ export async function connectToTeams(setTheme: (theme: string) => void): Promise
   app.registerOnThemeChangeHandler(setTheme);
   void app.notifySuccess();
   return {
+    person: context.user?.id ?? "",
     // Teams keeps the token and renews it, so it is asked each time.
     authorization: async () => `Bearer ${await authentication.getAuthToken()}`,
     openInTeams: (url) => void app.openLink(url),
     requestId: context.page.subPageId,
+    onBack: (handler) => pages.backStack.isSupported() && pages.backStack.registerBackButtonHandler(handler),
   };
 }
