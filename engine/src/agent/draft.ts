@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Internals, mayHaveArrived, retryDelay } from "../bot/internals.ts";
+import { blamesMessage, type Internals, mayHaveArrived, plainerForm, retryDelay } from "../bot/internals.ts";
 import { DeliveryError, type OutboundMessage } from "../platform.ts";
 import { answerMessages, closeMarkup, safeMarkdown, settledPart } from "./markdown.ts";
 
@@ -56,19 +56,24 @@ export class Draft {
     const to = engine.conversation;
     if (this.isStopped) return undefined;
     if (!activityId) return {};
-    for (let tries = 0; this.isStream && tries < MOST_ENDINGS; tries++) {
+    let ending = message;
+    for (let tries = 0, allowed = MOST_ENDINGS; this.isStream && tries < allowed; tries++) {
       await this.#ready();
       const error = await this.#request(PACE_MS.stream, () =>
-        engine.transport.post(to, JSON.stringify(streamEnd(message, activityId))),
+        engine.transport.post(to, JSON.stringify(streamEnd(ending, activityId))),
       );
       if (!error || this.isStopped || ((isRepeat || tries > 0) && wasCompleted(error))) return undefined;
-      this.isStream = isPassing(error);
+      const plainer = blamesMessage(error, tries + 1) && plainerForm(ending);
+      if (plainer) [ending, allowed] = [plainer, allowed + 1];
+      else this.isStream = isPassing(error);
     }
     if (!engine.capabilities.updates) return {};
     await this.#ready(this.mode === "edit" ? PACE_MS.edit - PACE_MS.stream : 0);
-    const error = await this.#request(PACE_MS.stream, () =>
-      engine.transport.update(to, activityId, JSON.stringify(message)),
-    );
+    const replace = (by: OutboundMessage) =>
+      this.#request(PACE_MS.stream, () => engine.transport.update(to, activityId, JSON.stringify(by)));
+    let error = await replace(message);
+    const plainer = error && blamesMessage(error, 1) && plainerForm(message);
+    if (plainer) error = await replace(plainer);
     if (!error) return undefined;
     if (isPassing(error)) return { activityId };
     await this.#request(0, () => engine.transport.delete(to, activityId));
@@ -93,7 +98,8 @@ export class Draft {
     const [message] = answerMessages(engine.capabilities, closeMarkup(text), []);
     if (!message?.text || message.text === this.#edited) return undefined;
     this.#edited = message.text;
-    const unrated = { ...message, channelData: undefined };
+    // A preview keeps to the format that every client takes.
+    const unrated = { ...message, textFormat: "markdown", channelData: undefined };
     return this.#request(PACE_MS.edit, () =>
       activityId ? engine.transport.update(to, activityId, JSON.stringify(unrated)) : this.#post(unrated),
     );

@@ -72,6 +72,7 @@ test("an answer cannot make the client fetch an image, or link to a script", () 
   expect(safeMarkdown("![a](https://example.com/?q) !\u0000[b](https://example.com) <IMG src=x>")).toBe(
     "! [a](https://example.com/?q) ! [b](https://example.com) <\u2060IMG src=x>",
   );
+  expect(safeMarkdown("<video poster=x> List<Object>")).toBe("<\u2060video poster=x> List<Object>");
   expect(safeMarkdown("[a](javascript:x) [b](java\u0001script:x)")).not.toContain("](java");
 });
 

@@ -19,7 +19,7 @@ const LONGEST_URL = 1000;
 export const safeMarkdown = (text: string): string =>
   markdownOf(Markdown({ children: text.replace(/[^\P{Cc}\n\t]/gu, "") }))
     .replaceAll("![", "! [")
-    .replace(/<(?=ima?ge?\b)/gi, "<\u2060");
+    .replace(/<(?=ima?ge?\b|(?:video|audio|source|iframe|embed|object)[\s/])/gi, "<\u2060");
 
 /** A source within Teams' limits. */
 export const citable = ({ title, url = "", abstract }: Source): Source => ({
@@ -29,12 +29,16 @@ export const citable = ({ title, url = "", abstract }: Source): Source => ({
 });
 
 /** An answer as messages, each labelled as made by AI and carrying the sources that it cites. */
-export function answerMessages(channel: { feedback: boolean }, answer: string, sources: Source[]): OutboundMessage[] {
+export function answerMessages(
+  channel: { feedback: boolean; extendedMarkdown?: boolean },
+  answer: string,
+  sources: Source[],
+): OutboundMessage[] {
   const pages = splitAnswer(answer).map((page) => safeMarkdown(page).trimEnd());
   return pages.filter(Boolean).map((text, index, all) => ({
     type: "message",
     text,
-    textFormat: "markdown",
+    textFormat: channel.extendedMarkdown ? "extendedmarkdown" : "markdown",
     entities: [labelFor(text, sources)],
     ...(channel.feedback && index === all.length - 1 && { channelData: { feedbackLoop: { type: "default" } } }),
   }));

@@ -71,6 +71,26 @@ test.each([
   expect(chat.texts).toEqual(["One two three."]);
 });
 
+test.each([
+  ["whole", "personalChat", false],
+  ["streamed", "personalChat", true],
+  ["edited", "groupChat", true],
+] as const)(
+  "an answer that comes %s is extended Markdown, or plain Markdown where that is refused",
+  async (_, kind, isSlow) => {
+    const { teams, agent, untilSent } = await setUp();
+    const extended = ({ activity }) => activity.textFormat === "extendedmarkdown";
+    teams.connector.fault = (call) => extended(call) && { status: 400 };
+    agent.script.push(isSlow ? ["One ", untilSent(1), "two."] : "One two.");
+    const chat = teams[kind](ana);
+    await chat.say("go");
+
+    expect(teams.connector.calls.filter(extended)).toHaveLength(1);
+    expect(teams.connector.calls.map(({ method }) => method)).not.toContain("DELETE");
+    expect(chat.messages.map(({ activity }) => activity)).toMatchObject([{ text: "One two.", textFormat: "markdown" }]);
+  },
+);
+
 test("a stream that times out goes on as edits of the same message", async () => {
   const { teams, agent, sent, untilSent } = await setUp();
   agent.script.push(["One ", untilSent(1), () => teams.connector.streams.timeOut(), "two ", untilSent(2), "three."]);

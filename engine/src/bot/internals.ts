@@ -40,7 +40,7 @@ export type { ChoiceOptions } from "../approvals/terms.ts";
 export { textMessage } from "../cards/renderer.ts";
 export type { ConnectedKernel } from "../kernel/kernel.ts";
 export { Routine } from "../kernel/tasks.ts";
-export { mayHaveArrived, retryDelay } from "../messaging/retry.ts";
+export { blamesMessage, mayHaveArrived, plainerForm, retryDelay } from "../messaging/retry.ts";
 export { personalChatOf } from "../people/address.ts";
 export type { AgentSettings, BuiltInAgent } from "../settings/agent.ts";
 export type { RequestSpec } from "../store/documents.ts";

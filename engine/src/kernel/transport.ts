@@ -38,4 +38,12 @@ export class DeliveryError extends EngineError {
 }
 
 /** Its message completes "I could not read the file: …", and is fit to show. */
-export class FileError extends EngineError {}
+export class FileError extends EngineError {
+  /** Whether another try in a moment may succeed. */
+  readonly isPassing: boolean;
+
+  constructor(message: string, options: ErrorOptions & { isPassing?: boolean } = {}) {
+    super(message, options);
+    this.isPassing = options.isPassing ?? false;
+  }
+}

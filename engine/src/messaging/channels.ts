@@ -13,6 +13,8 @@ type Capabilities = {
   fileConsent: boolean;
   mentions: boolean;
   feedback: boolean;
+  /** Markdown with tables, headings and code blocks. */
+  extendedMarkdown?: boolean;
 };
 
 const PLAIN: Capabilities = {
@@ -40,6 +42,7 @@ const CHANNELS = new Map<string, Capabilities>([
       fileConsent: true,
       mentions: true,
       feedback: true,
+      extendedMarkdown: true,
     },
   ],
   ["copilot", { ...PLAIN, cards: true, typing: false, streaming: "always", keepAliveMs: 30_000 }],

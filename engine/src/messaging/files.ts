@@ -1,3 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { GIF } from "image-size/types/gif";
+import { JPG } from "image-size/types/jpg";
+import { PNG } from "image-size/types/png";
+import { WEBP } from "image-size/types/webp";
 import { type ConnectedKernel, type Effect, type Kernel, persist } from "../kernel/kernel.ts";
 import { type FileContent, FileError, type FileLink } from "../kernel/transport.ts";
 import { isAt } from "../people/address.ts";
@@ -28,7 +33,10 @@ export async function fetchFiles(
     links.map(async (link, index) => {
       if (index >= FILE_LIMITS.count) throw new FileError(`I take at most ${FILE_LIMITS.count} files in one message`);
       if (isBusy) throw new FileError("I am busy with other files, so please send it again");
-      return kernel.transport.download(thread.conversation, link, limits);
+      if (!link.url) throw new FileError("Teams gave me no address for it. Send it in your personal chat with me");
+      const file = await withRetries(limits.signal, () => kernel.transport.download(thread.conversation, link, limits));
+      // Teams may serve a pasted image under any type.
+      return { ...file, contentType: imageIn(file.bytes)?.contentType ?? file.contentType };
     }),
   );
   messagesFetching--;
@@ -42,18 +50,52 @@ export async function fetchFiles(
   return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
 }
 
+/** A pasted image can reach Teams' servers a moment after its message. */
+const RETRY_DELAYS_MS = [250, 1000, 3000];
+
+async function withRetries(timeUp: AbortSignal, download: () => Promise<FileContent>): Promise<FileContent> {
+  for (const delay of RETRY_DELAYS_MS) {
+    try {
+      return await download();
+    } catch (error) {
+      if (timeUp.aborted || !(error instanceof FileError && error.isPassing)) throw error;
+      await sleep(delay);
+    }
+  }
+  return download();
+}
+
+const IMAGE_FORMATS = { "image/png": PNG, "image/jpeg": JPG, "image/gif": GIF, "image/webp": WEBP };
+
+/** What the bytes themselves say, if they are an image of a common kind. */
+function imageIn(bytes: Uint8Array) {
+  try {
+    const [contentType, format] = Object.entries(IMAGE_FORMATS).find(([, one]) => one.validate(bytes)) ?? [];
+    return contentType && format ? { contentType, ...format.calculate(bytes) } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export type FileOffer = { name: string; bytes: Uint8Array; description?: string };
 
 const LARGEST_IMAGE = 1024 * 1024;
+const MOST_PIXELS = 1024;
 const OFFER_MS = 7 * 86_400_000;
 
 const base64Of = (bytes: Uint8Array) => Buffer.from(bytes).toString("base64");
 
-export function imageMessage({ name, contentType, bytes }: FileContent): object {
+export function imageMessage({ name, bytes }: FileContent): object {
+  const { contentType = "", width = 0, height = 0 } = imageIn(bytes) ?? {};
   if (!/^image\/(png|jpeg|gif)$/.test(contentType))
     throw new TypeError("Teams shows PNG, JPEG and GIF images inline. Offer anything else as a file.");
   if (bytes.length > LARGEST_IMAGE)
     throw new RangeError("Teams shows images of up to 1 MB inline. Offer a larger one as a file.");
+  if (Math.max(width, height) > MOST_PIXELS) {
+    throw new RangeError(
+      `Teams shows images of up to ${MOST_PIXELS} by ${MOST_PIXELS} pixels inline, and ${quote(name)} has ${width} by ${height}. Scale it down, or offer it as a file.`,
+    );
+  }
   return {
     type: "message",
     attachments: [{ name, contentType, contentUrl: `data:${contentType};base64,${base64Of(bytes)}` }],

@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { user } from "#kit/testing";
 import { ana, ben, botOf, start, YesNo } from "../../../test/support/teams.tsx";
 import { Tasks } from "../kernel/tasks.ts";
+import { DeliveryError } from "../kernel/transport.ts";
 import * as throttles from "../store/throttles.ts";
 import { Pacer } from "./pacer.ts";
 
@@ -40,7 +41,7 @@ test("a few refused conversations slow nobody else, and many slow the tenant unt
   expect(teams.connector.messages.size).toBe(90);
 });
 
-test("under a throttle a new request goes first, then a reply, then a request to a group, then the rest", async () => {
+test("under a throttle a new request ranks first, then a reply, then a request to a group, and a restart loses none", async () => {
   const { teams, db, tenant } = await crowded();
   const spendUntil = (spent_until: number) =>
     db.transaction(async (tx) => {
@@ -109,4 +110,20 @@ test.each([8, 100])("two instances together find a limit of %i calls a second", 
   const delivered = lately.reduce((sum, calls) => sum + Math.min(calls, limit), 0);
   expect(delivered).toBeGreaterThan(10 * limit * 0.75);
   expect(lately.reduce((sum, calls) => sum + calls)).toBeLessThan(delivered * 1.5);
+});
+
+test("calls that are still waiting for a connection when a throttle begins are not made", async () => {
+  const { teams, tenant } = await crowded();
+  const { kernel } = teams.app.runtime;
+  const pacer = new Pacer(kernel, new Tasks(kernel.log), () => {});
+  const burst = (error?: DeliveryError) =>
+    Promise.all(
+      Array.from({ length: 500 }, (_, index) => {
+        const to = { id: `c${index}`, type: "personal", channel: "msteams", tenantId: tenant, route: {} } as const;
+        return pacer.call(to, { wasPaced: false }, async () => ({ error }));
+      }),
+    ).then((results) => results.filter(Boolean).length);
+
+  expect(await burst(new DeliveryError(429))).toBeLessThan(110);
+  expect(await burst()).toBe(500);
 });

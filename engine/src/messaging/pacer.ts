@@ -1,6 +1,8 @@
 // Finds the rate that Teams allows a tenant, and hands out turns at that rate. Until Teams throttles, it does nothing.
 import { persist, type WorkingKernel } from "../kernel/kernel.ts";
 import type { Tasks } from "../kernel/tasks.ts";
+import type { DeliveryError } from "../kernel/transport.ts";
+import type { Conversation } from "../people/person.ts";
 import * as sendQueues from "../store/send-queues.ts";
 import * as throttles from "../store/throttles.ts";
 
@@ -11,9 +13,14 @@ const RATE = { first: 40 * 60, lowest: 60 };
 const SLOWDOWN = 0.75;
 /** Refusals within this time of a slowdown belong to the rate before it. */
 const SETTLING_MS = 1000;
+/** As many as the adapter has connections. Calls that queued for one could not be held back when a throttle begins. */
+const MOST_AT_ONCE = 100;
 const ROUND_MS = 200;
 /** Pacing ends when nothing has had to wait for this long. */
 const LINGER_MS = 10_000;
+
+/** A tenant's calls in this process. Each that is waiting is told whether it may go ahead. */
+type Calls = { active: number; slowdowns: number; waiting: Array<(mayGo: boolean) => void> };
 
 /**
  * While a tenant is throttled its conversations wait in the database, where they cost no memory and any instance can
@@ -24,6 +31,7 @@ export class Pacer {
   readonly #evidence = new Map<string, { calls: number; refused: Set<string> }>();
   /** The tenants for which this process has a round under way or planned. */
   readonly #pacing = new Set<string>();
+  readonly #calls = new Map<string, Calls>();
   #isStopped = false;
 
   constructor(
@@ -31,6 +39,33 @@ export class Pacer {
     private readonly tasks: Tasks,
     private readonly giveTurn: (conversation: string) => void,
   ) {}
+
+  /** Makes a call and learns from it. Resolves with undefined, and no call, if Teams throttled while it waited. */
+  async call<Result extends { error?: DeliveryError }>(
+    { id, tenantId: tenant }: Conversation,
+    { wasPaced }: { wasPaced: boolean },
+    send: () => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const calls = this.#calls.get(tenant) ?? { active: 0, slowdowns: 0, waiting: [] };
+    this.#calls.set(tenant, calls);
+    if (calls.active < MOST_AT_ONCE && calls.slowdowns === 0) calls.active++;
+    else if (!(await new Promise((resolve) => calls.waiting.push(resolve)))) return undefined;
+    try {
+      const result = await send();
+      if (this.observe(tenant, id, result.error?.status === 429)) {
+        calls.slowdowns++;
+        await this.slowDown(tenant, { wasPaced }).finally(() => {
+          calls.slowdowns--;
+          for (const tell of calls.waiting.splice(0)) tell(false);
+        });
+      }
+      return result;
+    } finally {
+      const next = calls.slowdowns === 0 && calls.waiting.shift();
+      if (next) next(true);
+      else calls.active--;
+    }
+  }
 
   /** Takes note of a call, and returns whether it shows the tenant to be throttled. */
   observe(tenant: string, conversation: string, wasThrottled: boolean): boolean {

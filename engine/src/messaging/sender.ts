@@ -137,13 +137,13 @@ export class Sender {
     );
   }
 
-  async #try(message: Message, queue: Queue): Promise<Attempt> {
-    const { id, tenantId } = message.address;
-    const wasPaced = queue.hasTurn;
-    queue.hasTurn = false;
-    const attempt = await this.#send(message);
-    if (this.pacer.observe(tenantId, id, attempt.error?.status === 429))
-      await this.pacer.slowDown(tenantId, { wasPaced });
+  async #try(message: Message, queue: Queue): Promise<Attempt | undefined> {
+    const attempt = await this.pacer.call(message.address, { wasPaced: queue.hasTurn }, () => {
+      queue.hasTurn = false;
+      return this.#send(message);
+    });
+    // It was held back, so the queue must be looked at again.
+    if (!attempt) queue.grown = true;
     return attempt;
   }
 

@@ -55,7 +55,7 @@ export class Thread {
     return this.#post([tree, options], (id) => this.#render(id, tree, options));
   }
 
-  /** Shows a PNG, JPEG or GIF of up to 1 MB in the chat. */
+  /** Shows a PNG, JPEG or GIF of up to 1 MB and 1024 by 1024 pixels in the chat. */
   async postImage(image: FileContent): Promise<MessageRef> {
     return this.#post(hash("sha256", image.bytes), (id) => ({ id, body: imageMessage(image) }));
   }

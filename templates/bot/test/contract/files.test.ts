@@ -1,16 +1,19 @@
 // Files in both directions.
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { defineBot } from "#kit";
 import { startTeams, user } from "#kit/testing";
 
 const ana = user("Ana");
 const bytes = Buffer.from("a,b");
 
+/** The start of a GIF, which is all that says what it is. */
+const gif = (width: number) => Buffer.from([...Buffer.from("GIF89a"), width % 256, width >> 8, 1, 0]);
+
 const bot = defineBot();
 bot.onCommand("read", ({ thread, files }) =>
   thread.post(`Read: ${files.map((file) => `${file.name} ${file.contentType} ${Buffer.from(file.bytes)}`).join("; ")}`),
 );
-bot.onCommand("image", ({ thread }) => thread.postImage({ name: "dot.png", contentType: "image/png", bytes }));
+bot.onCommand("image", ({ thread, argument }) => thread.postImage({ name: "line.gif", contentType: "image/gif", bytes: gif(Number(argument)) }));
 bot.onCommand("report", ({ thread, from }) => thread.to(from).offerFile({ name: "report.csv", bytes }));
 
 test("attached files and pasted images reach the handler, and the HTML echo does not", async () => {
@@ -36,14 +39,33 @@ test("a file past a limit is reported by name, and the others are read", async (
   expect(chat.texts[1]?.match(/\d\.txt/g)).toEqual(["2.txt", "3.txt", "4.txt", "5.txt"]);
 });
 
-test("an image goes out inline", async () => {
+test("a file that comes with no address is reported", async () => {
   const chat = (await startTeams(bot)).personalChat(ana);
 
-  await chat.say("image");
+  await chat.send({ text: "read", attachments: [{ contentType: "reference", name: "offer.pdf" }] });
+
+  expect(chat.texts[0]).toContain("I could not read “offer.pdf”: Teams gave me no address");
+});
+
+test("a pasted image that is not there yet is tried again, and its bytes say what it is", async () => {
+  const teams = await startTeams(bot);
+  const chat = teams.personalChat(ana);
+  vi.spyOn(teams.connector.files, "get").mockReturnValueOnce(undefined);
+
+  await chat.say("read", { files: [{ name: "image", bytes: gif(1), contentType: "application/octet-stream" }] });
+
+  expect(chat.texts).toEqual([expect.stringContaining("Read: image image/gif")]);
+});
+
+test("an image goes out inline, within Teams' limit on pixels", async () => {
+  const chat = (await startTeams(bot)).personalChat(ana);
+
+  await chat.say("image 1024");
 
   expect(chat.lastMessage.activity.attachments).toEqual([
-    { name: "dot.png", contentType: "image/png", contentUrl: "data:image/png;base64,YSxi" },
+    { name: "line.gif", contentType: "image/gif", contentUrl: "data:image/gif;base64,R0lGODlhAAQBAA==" },
   ]);
+  await expect(chat.say("image 1025")).rejects.toThrow("“line.gif” has 1025 by 1");
 });
 
 test("a file is uploaded after consent, even across a restart, and its card replaces the offer", async () => {

@@ -24,6 +24,7 @@ async function call(service: Service, address: string, base: URL | undefined, op
   try {
     return {
       url,
+      isAttachment,
       ...(await exchange(url, {
         ...options,
         headers,
@@ -34,7 +35,7 @@ async function call(service: Service, address: string, base: URL | undefined, op
   } catch (cause) {
     throw new FileError(
       options.signal?.aborted ? "it took too long" : "its address could not be reached, or is private",
-      { cause },
+      { cause, isPassing: isOwn },
     );
   }
 }
@@ -64,7 +65,9 @@ export async function download(
   ) {
     answer = await call(service, answer.headers.location, answer.url, options);
   }
-  if (!isSuccess(answer.status)) throw new FileError(`its server answered ${answer.status}`);
+  const { status, isAttachment } = answer;
+  const isPassing = status === 429 || status >= 500 || (isAttachment && status === 404);
+  if (!isSuccess(status)) throw new FileError(`its server answered ${status}`, { isPassing });
   if (!answer.bytes) throw new FileError(`it is larger than ${limits.bytes / 1024 / 1024} MB`);
   return fileOf(answer.bytes, answer.headers["content-type"]);
 }
