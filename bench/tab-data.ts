@@ -87,6 +87,7 @@ function choiceOf({ requester, approvers, isOpen }: ReturnType<Scenario["spec"]>
     conversation: where.id,
     origin: where.id,
     code: null,
+    roster: null,
     spec: {
       ...controls,
       flow: "approval",

@@ -3,6 +3,7 @@ export type { AgentInterrupt, InterruptPrompt } from "./agent/frameworks.tsx";
 export { type AgentOptions, addAgent } from "./agent/index.ts";
 export { type Approval, type Audience, defineTool, type Tool, type ToolContext } from "./agent/tool.ts";
 export type { McpServer } from "./agent/toolbox.ts";
+export { StandInError, standInFor } from "./approvals/stand-ins.ts";
 export type { FlowThread } from "./approvals/thread.ts";
 export { Bot, type BotParts } from "./bot/bot.ts";
 export { defineFlow, type Flow, type FlowContext } from "./bot/flow.ts";
@@ -24,6 +25,6 @@ export { type Conversation, type Person, type PersonRef, person, samePerson, typ
 export { type MountedBot, type MountedTurn, mount } from "./server/mount.ts";
 export { type Extension, exitWith, type RunningBot, run } from "./server/serve.ts";
 export { loadEnv, readEnv, readSettings } from "./settings/index.ts";
-export type { Answer, Vote } from "./store/documents.ts";
+export type { Answer, Approver, Vote } from "./store/documents.ts";
 export { EngineError } from "./support/errors.ts";
 export type { Duration } from "./support/time.ts";

@@ -1,5 +1,5 @@
 // How the agent asks a person, whether about one of the bot's tools or about an interrupt.
-import { listNames, mayAnswer, ruleFor } from "../bot/internals.ts";
+import { describeApprovers, isPersonRef, mayAnswer, needsRoster, ruleFor, sameRule } from "../bot/internals.ts";
 import { Button, Context, Field, Fields, Text } from "../cards/components.ts";
 import type { Content } from "../cards/tree.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
@@ -13,17 +13,16 @@ import type { Audience } from "./tool.ts";
  * change a request that is open. Throws if nobody entitled would ever see the card.
  */
 export function resolveAudience({ thread, requester }: AgentTurn, audience: Audience): Audience {
-  const { approvers = "requester", needed = 1, remindEvery } = audience;
+  const { approvers = "requester", needed = 1 } = audience;
   const isPersonal = thread.conversation.type === "personal";
   // An open request holds up everyone's messages in a shared chat.
   const expiresIn = audience.expiresIn ?? (isPersonal ? "7d" : "1d");
-  const settled = { approvers, needed, expiresIn, remindEvery, askIn: audience.askIn };
-  const includesRequester =
-    typeof approvers === "string"
-      ? approvers !== "anyone-but-requester"
-      : approvers.some((approver) => samePerson(approver, requester));
-  if (settled.askIn || !isPersonal || (includesRequester && needed === 1)) return settled;
-  if (typeof approvers !== "string" && approvers.length === 1) return { ...settled, askIn: approvers[0] };
+  const settled = { ...audience, approvers, needed, expiresIn };
+  const rule = ruleOf(settled, requester);
+  if (settled.askIn || !isPersonal || (mayAnswer({ rule, requester }, requester) && needed === 1)) return settled;
+  if (needsRoster(rule)) return { ...settled, askIn: "each" };
+  const [only, ...others] = typeof approvers === "string" ? [] : approvers.filter(isPersonRef);
+  if (only && others.length === 0) return { ...settled, askIn: only };
   throw new NobodyHereError("Its approvers are not in this personal chat. Ask again in a chat that they are in.");
 }
 
@@ -34,12 +33,18 @@ export type Consent = { votes: Vote[]; audience: Audience };
 
 /** Whether votes that were given under an earlier rule meet this one. */
 export function meetsRule({ requester }: AgentTurn, { votes, audience }: Consent, current: Audience): boolean {
-  const { approvers = "requester", needed = 1, askIn } = current;
-  const rule = ruleFor({ approvers }, requester, []);
+  const rule = ruleOf(current, requester);
   // "Anyone" means anyone where the card is.
-  if (typeof rule.approvers === "string" && !isSamePlace(audience.askIn, askIn)) return false;
-  return votes.filter(({ by }) => mayAnswer({ rule, requester }, by)).length >= Math.max(needed, 1);
+  if (typeof rule.approvers === "string" && !isSamePlace(audience.askIn, current.askIn)) return false;
+  // Under the same rule they were judged when they were given. Under another, only those named by id count.
+  if (sameRule(ruleOf(audience, requester), rule)) return true;
+  return votes.filter(({ by }) => mayAnswer({ rule, requester }, by)).length >= rule.needed;
 }
+
+const ONE_WAY_TO_AGREE = [{ key: "", title: "", rejects: false }];
+
+const ruleOf = ({ askIn, ...options }: Audience, requester: PersonRef) =>
+  ruleFor({ ...options, askIn: askIn === "each" ? askIn : undefined }, requester, ONE_WAY_TO_AGREE);
 
 const isSamePlace = (one: Audience["askIn"], other: Audience["askIn"]) =>
   typeof one === "object" && typeof other === "object" ? samePerson(one, other) : one === other;
@@ -51,10 +56,16 @@ export async function ask(turn: AgentTurn, name: string, card: Content, audience
   const { thread, step, engine, runId } = turn;
   const { askIn, ...rule } = audience;
   if (askIn) {
-    const names = typeof rule.approvers === "object" && listNames(rule.approvers, "or");
+    const { approvers } = rule;
+    const names =
+      typeof approvers === "object" &&
+      describeApprovers({ rule: { approvers, needed: 1 } }).replace(/^the named.*/, "");
     await thread.post(`This needs a decision from ${names || "someone else"}. I am asking, and will go on afterwards.`);
   }
-  const asking = async () => (askIn ? thread.to(askIn) : thread).awaitChoice(card, { name, ...rule });
+  const asking = async () =>
+    askIn === "each"
+      ? thread.awaitChoice(card, { name, ...rule, askIn })
+      : (askIn ? thread.to(askIn) : thread).awaitChoice(card, { name, ...rule });
   const [answer] = await Promise.all([
     asking().catch(async (err): Promise<Answer> => {
       await step(`${name}: not asked`, () => engine.log.error({ err, run: runId }, "agent failed"), REPEATABLE);

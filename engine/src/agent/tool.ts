@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type ChoiceOptions, millisecondsOf } from "../bot/internals.ts";
+import { type ChoiceOptions, millisecondsOf, RULE_OPTIONS } from "../bot/internals.ts";
 import type { Thread } from "../messaging/thread.ts";
 import type { PersonRef } from "../people/person.ts";
 import type { Vote } from "../store/documents.ts";
@@ -11,8 +11,11 @@ import type { Duration } from "../support/time.ts";
  * @example
  * const audience: Audience = { approvers: [ana, ben], needed: 2, askIn: financeChannelId };
  */
-export type Audience = Pick<ChoiceOptions, "approvers" | "needed" | "expiresIn" | "remindEvery"> & {
-  /** Where the card goes: someone's personal chat, or a chat or channel by its id. This conversation by default. */
+export type Audience = Pick<
+  ChoiceOptions,
+  "approvers" | "needed" | "excludeRequester" | "escalate" | "handOn" | "expiresIn" | "remindEvery"
+> & {
+  /** Where the card goes: `"each"` approver's own chat, one person's, or a chat or channel by its id. Here by default. */
   askIn?: PersonRef | string;
 };
 
@@ -106,7 +109,7 @@ export function defineTool<Schema extends z.ZodObject>(tool: Tool<Schema>): Tool
   return tool;
 }
 
-const AUDIENCE_KEYS = ["approvers", "needed", "expiresIn", "remindEvery", "askIn"];
+const AUDIENCE_KEYS = [...RULE_OPTIONS, "expiresIn", "remindEvery"];
 
 /** Anything unclear is refused, so that a slip can never mean "no approval". */
 export function checkApproval(name: string, approval: unknown): void {

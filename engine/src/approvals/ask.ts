@@ -15,6 +15,8 @@ import { codeOf } from "./by-text.ts";
 import { cardOf } from "./card.tsx";
 import { nextDeadline, subjectOf } from "./endings.ts";
 import { relist } from "./listings.ts";
+import { needsRoster } from "./roster.ts";
+import { startRouting } from "./routing.ts";
 import { ruleFor } from "./rule.ts";
 import { askedDetailOf } from "./shown.ts";
 import { type ChoiceOptions, includesValue, valuesOf } from "./terms.ts";
@@ -41,11 +43,14 @@ export function specFor(
     throw new Error(`The card of "${name}" asks for a password, but answers are stored and shown. Use a dialog.`);
   }
   const remindEveryMs = remindEvery && Math.max(millisecondsOf(remindEvery), SHORTEST_REMINDER_MS);
-  if (where.isNowhere) throw new Error(`This run has no conversation to ask "${name}" in. Use \`askIn: "each"\`.`);
+  if (where.isNowhere && !options.askIn)
+    throw new Error(`This run has no conversation to ask "${name}" in. Use \`askIn: "each"\`.`);
   const { requester, conversation } = run.launch;
   const caller = run.launch.caller && { name: run.launch.caller.name, label: run.launch.caller.label };
   const origin = conversation.id === where.id ? undefined : conversation;
   const rule = ruleFor(options, requester, buttons);
+  if (needsRoster(rule) && where.channel !== "msteams")
+    throw new Error(`"${name}" looks people up or reaches them in their own chats, which works only in Teams.`);
   const about = options.about === undefined ? undefined : storedWhole(options.about, `The \`about\` of "${name}"`);
   const batch = options.batch || undefined;
   if (batch && findAll(card, isField).some(({ props }) => props.required || props.value !== undefined)) {
@@ -80,6 +85,7 @@ export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec
     origin: (spec.origin ?? spec.where).id,
     code: capabilitiesOf(spec.where).cards ? null : codeOf(id),
     spec: link ? { ...spec, link } : spec,
+    roster: null,
     votes: [],
     answer: null,
     due_at: nextDeadline({ spec, expires_at }, now),
@@ -93,6 +99,7 @@ export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec
     await requests.add(tx, request);
     await relist(tx, undefined, request);
     await record(kernel, tx, "asked", subjectOf(request), spec.requester, detail);
-    await queuePost(kernel, tx, spec.where, { run: runId, ...card });
+    if (needsRoster(spec.rule)) await startRouting(kernel, tx, request);
+    else await queuePost(kernel, tx, spec.where, { run: runId, ...card });
   };
 }

@@ -1,17 +1,19 @@
-import { buttonId, FULL_CONTENT, withoutControls } from "../cards/buttons.ts";
-import { Context, Field, Fields, Markdown, Text } from "../cards/components.ts";
+import { buttonId, FULL_CONTENT, HAND_ON, withoutControls } from "../cards/buttons.ts";
+import { Button, Context, Field, Fields, Markdown, Text } from "../cards/components.ts";
 import type { FieldSpec } from "../cards/fields.ts";
 import { plainTextOf } from "../cards/text.ts";
-import type { Content } from "../cards/tree.ts";
+import type { CardNode, Content } from "../cards/tree.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { renderFor } from "../messaging/compose.ts";
 import type { Outgoing } from "../messaging/outbox.ts";
+import type { Conversation } from "../people/person.ts";
 import type { Answer, RequestSpec, Vote } from "../store/documents.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { instructionsFor } from "./by-text.ts";
 import { bindingOf, countedVotes, currentSpec, isComment, shownValue } from "./quorum.tsx";
-import { describeApprovers, listNames } from "./rule.ts";
+import { actingFor, whoMayAnswer } from "./roster.ts";
+import { listNames } from "./rule.ts";
 
 const TALLY_BYTES = 3000;
 
@@ -33,7 +35,7 @@ export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
     rule.needed > 1 && <Text>{tally(request)}</Text>,
     isCut && <Text>{`To read the rest, reply: ${FULL_CONTENT.title} ${code}`}</Text>,
     code !== null && instructionsFor(request, code).map((lines) => <Text>{lines}</Text>),
-    <Context>{`Open to ${describeApprovers(spec)} until ${timeOf(new Date(expires_at).toISOString())}.`}</Context>,
+    <Context>{`Open to ${whoMayAnswer(request)} until ${timeOf(new Date(expires_at).toISOString())}.`}</Context>,
     caller,
     link,
   ];
@@ -47,9 +49,30 @@ export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
   return {
     id,
     isRequest: true,
-    body: renderFor(kernel, where, spec.card, { footer, reserve, whenShortened }),
+    body: renderFor(kernel, where, withHandOn(id, spec), { footer, reserve, whenShortened }),
     controls: buttons.length > 0 ? { buttons, fields, requester } : undefined,
   };
+}
+
+/** One of the request's cards, as the conversation that holds it should see it. */
+export function cardIn(
+  kernel: Kernel,
+  request: RequestRow,
+  { id, where }: { id: string; where: Conversation },
+): Outgoing {
+  if (id === request.id) return cardOf(kernel, request);
+  return { ...cardOf(kernel, { ...request, spec: { ...request.spec, where } }), id };
+}
+
+function withHandOn(id: string, { card, rule, where }: RequestSpec): CardNode {
+  if (!rule.handOn || !capabilitiesOf(where).dialogs) return card;
+  // `rejects` keeps the client from demanding the form first.
+  const button = (
+    <Button onClick={{ id: buttonId(id, HAND_ON.key), opensDialog: true }} rejects>
+      {HAND_ON.title}
+    </Button>
+  );
+  return { ...card, children: [...card.children, button as CardNode] };
 }
 
 /** How a request ended, in one sentence. */
@@ -113,7 +136,7 @@ function tally(request: RequestRow): string {
 
 const namesOf = (votes: Vote[]) =>
   listNames(
-    votes.map((vote) => vote.by),
+    votes.map((vote) => actingFor(vote.by, vote.onBehalfOf)),
     "and",
   ) || "Someone";
 const timeOf = (iso: string) => `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;

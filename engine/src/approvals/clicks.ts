@@ -17,6 +17,7 @@ import { asClick, parseTypedAnswer } from "./by-text.ts";
 import { cardOf } from "./card.tsx";
 import { subjectOf } from "./endings.ts";
 import { postFullContent } from "./full-content.tsx";
+import { copyFor } from "./roster.ts";
 import { decide, invalid, type Refusal, refusal, type Verdict } from "./votes.ts";
 
 export type Card = NonNullable<Awaited<ReturnType<typeof messages.find>>>;
@@ -29,7 +30,9 @@ export const INACTIVE = "That button is not active here. The request may be old,
 export async function cardClicked(kernel: Kernel, tx: Transaction, { kind, from, conversation, detail }: CardActivity) {
   const { messageId, key = "" } = parseButtonId(detail.id) ?? {};
   const request = messageId ? await requests.lock(tx, messageId) : undefined;
-  const card = messageId ? await messages.find(tx, { id: messageId }) : undefined;
+  // Every card of a request has the same buttons, so the place of the click tells which card it was.
+  const id = (request && conversation.type === "personal" && copyFor(request, from)?.id) || messageId;
+  const card = id ? await messages.find(tx, { id }) : undefined;
   const refuse = async (verdict: Refusal) => {
     const subject = { ...(request && subjectOf(request)), conversation: conversation.id };
     await record(kernel, tx, "refused", subject, from, {
@@ -93,7 +96,8 @@ async function keepEntries(
 ) {
   const { spec } = request;
   const { approvers } = spec.rule;
-  const isTheirsAlone = card.address.type === "personal" || (typeof approvers !== "string" && approvers.length === 1);
+  const isTheirsAlone =
+    card.address.type === "personal" || (!request.roster && typeof approvers !== "string" && approvers.length === 1);
   if (!isTheirsAlone || !capabilitiesOf(card.address).updates) return;
   let filled: Outgoing;
   try {
@@ -109,7 +113,7 @@ async function keepEntries(
 async function settleCopy(kernel: Kernel, tx: Transaction, card: Card, activityId: string): Promise<void> {
   // Read again: the post may have failed since the click began.
   if (!(await messages.find(tx, { id: card.id }))?.uncertain) return;
-  const request = await requests.find(tx, { id: card.id });
+  const request = await requests.find(tx, { id: requests.idOfCard(card.id) });
   if (!request?.answer || (await messages.findByActivity(tx, { conversation: card.address.id, activityId }))) return;
   await queuePost(kernel, tx, card.address, { ...cardOf(kernel, request), id: newId(kernel.now()), activityId });
 }

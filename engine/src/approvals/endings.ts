@@ -10,9 +10,10 @@ import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { quote } from "../support/text.ts";
-import { cardOf } from "./card.tsx";
+import { cardIn } from "./card.tsx";
 import { relist } from "./listings.ts";
-import { describeApprovers } from "./rule.ts";
+import { cardsOf, isAwaited, whoMayAnswer } from "./roster.ts";
+import { failCopy, meetRosterDeadlines } from "./routing.ts";
 
 export const subjectOf = ({ conversation, run_id, id }: RequestRow) => ({ conversation, run: run_id, request: id });
 
@@ -44,13 +45,18 @@ export async function settle(
     value,
     at: Math.min(kernel.now(), request.expires_at),
   });
-  if (answer.status !== "undeliverable") await queueEdit(kernel, tx, request.spec.where, cardOf(kernel, settled));
+  if (answer.status !== "undeliverable" || request.roster) await redraw(kernel, tx, settled);
+}
+
+/** Makes every card of a request show how it stands. */
+export async function redraw(kernel: Kernel, tx: Transaction, request: RequestRow): Promise<void> {
+  for (const card of cardsOf(request)) await queueEdit(kernel, tx, card.where, cardIn(kernel, request, card));
 }
 
 /** What the audit trail keeps of a vote or an ending, beside who and when. */
 export function auditDetailOf(outcome: Partial<Omit<Vote, "by">> & { reason?: string; status?: string }) {
-  const { title, value, fields, reason, via } = outcome;
-  return { title, value, fields, reason, via };
+  const { title, value, fields, reason, via, onBehalfOf } = outcome;
+  return { title, value, fields, reason, via, onBehalfOf };
 }
 
 /** Returns false if the request had already ended. */
@@ -72,23 +78,41 @@ export async function cancelRequestsOfRun(
 
 /** Does nothing unless the message is the card of an open request. */
 export async function endAsUndeliverable(kernel: Kernel, tx: Transaction, id: string, reason: string): Promise<void> {
-  const request = await requests.lock(tx, id);
+  const request = await requests.lock(tx, requests.idOfCard(id));
   if (!request || request.answer) return;
+  if (id !== request.id) return failCopy(kernel, tx, request, id, reason);
+  // The card that was refused is not to be sent again with the outcome on it.
+  await endUndelivered(
+    kernel,
+    tx,
+    { ...request, roster: request.roster && { ...request.roster, isPosted: false } },
+    reason,
+  );
+}
+
+export async function endUndelivered(kernel: Kernel, tx: Transaction, request: RequestRow, reason: string) {
   await settle(kernel, tx, request, { status: "undeliverable", reason });
   const { where, origin = where, requester } = request.spec;
   const notice = `I could not deliver ${nameOf(request)}: ${reason}. Nothing was approved.`;
-  await queueNotice(kernel, tx, origin, notice);
+  await tellRequester(kernel, tx, request, notice);
   // The conversation that refused the card may refuse the notice too.
-  if (requester && where.id === origin.id && origin.type !== "personal") {
+  if (requester && !request.roster?.problems.length && where.id === origin.id && origin.type !== "personal") {
     await queueNotice(kernel, tx, personalChatOf(requester, origin), notice);
   }
 }
 
+/** Says something where the run began. One that began in no conversation has only its requester's own chat. */
+export function tellRequester(kernel: Kernel, tx: Transaction, { spec }: RequestRow, text: string): Promise<void> {
+  const { where, origin = where, requester } = spec;
+  return queueNotice(kernel, tx, origin.isNowhere && requester ? personalChatOf(requester, origin) : origin, text);
+}
+
 /** Does nothing unless the message is the card of a request, on a channel where it can be edited. */
 export async function redrawCard(kernel: Kernel, tx: Transaction, id: string): Promise<void> {
-  const request = await requests.lock(tx, id);
-  if (request && capabilitiesOf(request.spec.where).updates)
-    await queueEdit(kernel, tx, request.spec.where, cardOf(kernel, request));
+  const request = await requests.lock(tx, requests.idOfCard(id));
+  const card = request && cardsOf(request).find((one) => one.id === id);
+  if (card && capabilitiesOf(card.where).updates)
+    await queueEdit(kernel, tx, card.where, cardIn(kernel, request, card));
 }
 
 export function nextDeadline({ spec, expires_at }: Pick<RequestRow, "spec" | "expires_at">, now: number): number {
@@ -101,9 +125,19 @@ export async function meetDeadline(kernel: Kernel, tx: Transaction, id: string):
   const request = await requests.lock(tx, id);
   if (!request?.due_at || request.due_at > now) return;
   if (request.expires_at <= now) return settle(kernel, tx, request, { status: "expired" });
+  if (request.roster) return meetRosterDeadlines(kernel, tx, request);
   await requests.save(tx, { ...request, due_at: nextDeadline(request, now) });
-  const reminder = `Reminder: ${nameOf(request)} is still open to ${describeApprovers(request.spec)}.`;
-  await queueReminder(kernel, tx, request.spec.where, id, reminder);
+  await remind(kernel, tx, request);
 }
 
-const nameOf = ({ spec }: RequestRow) => `the request ${quote(plainTextOf(spec.card))}`;
+/** Reminds the request's own conversation, and everyone with a card of their own who has not answered. */
+export async function remind(kernel: Kernel, tx: Transaction, request: RequestRow, { isEscalation = false } = {}) {
+  const text = isEscalation
+    ? `Nobody has settled ${nameOf(request)} yet, so it is now open to ${whoMayAnswer(request)}.`
+    : `Reminder: ${nameOf(request)} is still open to ${whoMayAnswer(request)}.`;
+  for (const { where, person } of cardsOf(request))
+    if (!person || (!isEscalation && isAwaited(request, person)))
+      await queueReminder(kernel, tx, where, request.id, text);
+}
+
+export const nameOf = ({ spec }: RequestRow) => `the request ${quote(plainTextOf(spec.card))}`;

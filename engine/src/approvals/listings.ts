@@ -6,6 +6,8 @@ import type { Database, Transaction } from "../store/index.ts";
 import * as listings from "../store/listings.ts";
 import * as requests from "../store/requests.ts";
 import type { ListingRow, RequestRow } from "../store/tables.ts";
+import { everyoneAsked, isAwaited } from "./roster.ts";
+import { nameOfApprover } from "./rule.ts";
 
 /** How much of a card, and of each vote's fields, a search finds. */
 const SEARCHED = 1000;
@@ -49,15 +51,19 @@ function listingsOf(request: RequestRow | undefined): Map<string, Listing> {
   const found = new Map<string, Listing>();
   // Only Teams vouches for who someone is.
   if (request?.spec.where.channel !== "msteams") return found;
-  const { id: request_id, spec, votes, answer, created_at, expires_at } = request;
+  const { id: request_id, spec, roster, votes, answer, created_at, expires_at } = request;
   const { requester, rule, where } = spec;
   const voters = votes.map(({ by }) => by);
   const changedAt = lastChangeOf(request);
 
   function add(list: "sent" | "waiting" | "history" | "open-to-all", party: string) {
-    const named = typeof rule.approvers === "string" ? [] : rule.approvers;
+    const named =
+      typeof rule.approvers === "string" ? [] : rule.approvers.map((one) => ({ name: nameOfApprover(one) }));
     const people = list === "sent" ? named : list === "history" ? [requester, ...voters] : [requester];
-    const excluded = rule.approvers === "anyone-but-requester" && requester ? [requester, ...voters] : voters;
+    const excluded =
+      (rule.approvers === "anyone-but-requester" || rule.excludeRequester) && requester
+        ? [requester, ...voters]
+        : voters;
     const listing = {
       list,
       tenant: where.tenantId,
@@ -76,12 +82,13 @@ function listingsOf(request: RequestRow | undefined): Map<string, Listing> {
   if (typeof rule.approvers === "string") {
     if (!answer) add("open-to-all", containerOf(where.id));
     for (const { by } of votes) add("history", partyOf(by));
-  } else {
-    for (const approver of rule.approvers) {
-      const isDone = answer || votes.some(({ by }) => samePerson(by, approver));
-      add(isDone ? "history" : "waiting", partyOf(approver));
-    }
+  } else if (roster) {
+    // Someone may have joined a group since it was listed.
+    if (!answer && roster.isPosted && roster.groups.length > 0) add("open-to-all", containerOf(where.id));
+    for (const { by } of votes) add("history", partyOf(by));
   }
+  for (const approver of everyoneAsked(request))
+    add(answer || !isAwaited(request, approver) ? "history" : "waiting", partyOf(approver));
   return found;
 }
 

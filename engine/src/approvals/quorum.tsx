@@ -6,7 +6,7 @@ import { Field, Fields as FieldList } from "../cards/components.ts";
 import { type FieldSpec, type FieldValue, isField } from "../cards/fields.ts";
 import { type CardNode, mapLeaves } from "../cards/tree.ts";
 import { isRequiredBy } from "../cards/validation.ts";
-import type { Fields, OfferedButton, RequestSpec, Vote } from "../store/documents.ts";
+import type { Answer, Fields, OfferedButton, RequestSpec, Vote } from "../store/documents.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { digestOf } from "../support/ids.ts";
 
@@ -50,6 +50,16 @@ export const differences = ({ first, fields }: Binding, values: Fields): FieldSp
 export function countedVotes(request: Omit<Voting, "id">): Vote[] {
   const binding = bindingOf(request);
   return binding ? request.votes.filter((vote) => differences(binding, vote.fields).length === 0) : request.votes;
+}
+
+/** Version 0.1.0 could settle a request on votes for different values. Such an answer is no consent. */
+export function disagreementIn(spec: RequestSpec, answer: Answer | undefined): string | undefined {
+  if (answer?.status !== "answered") return undefined;
+  const { votes, title } = answer;
+  const isAgreement = votes.length > 1 && votes.every((vote) => vote.title === title);
+  return isAgreement && countedVotes({ spec, votes }).length < votes.length
+    ? "its approvers agreed to different values"
+    : undefined;
 }
 
 /** The values that every one of these votes gave. */

@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { samePerson } from "../people/person.ts";
-import type { RequestSpec, Rule, Terms } from "../store/documents.ts";
+import type { RequestSpec, Terms } from "../store/documents.ts";
 import { digestOf } from "../support/ids.ts";
 import { type Json, withSortedKeys } from "../support/json.ts";
 import type { Duration } from "../support/time.ts";
-import type { Approvers } from "./rule.ts";
+import { type RuleOptions, sameRule } from "./rule.ts";
 
-export type ChoiceOptions<Value extends Json | undefined = Json | undefined> = {
+export type ChoiceOptions<Value extends Json | undefined = Json | undefined> = RuleOptions & {
   /** Unique within the run. It ties a stored answer to this request, so keep it while runs are waiting. */
   name: string;
   /**
@@ -16,10 +15,6 @@ export type ChoiceOptions<Value extends Json | undefined = Json | undefined> = {
   about?: unknown;
   /** The buttons' values, which JSX hides from TypeScript. They type the answer, and are checked against the card. */
   oneOf?: readonly Value[];
-  /** Who may answer. The requester by default. */
-  approvers?: Approvers;
-  /** How many different approvers must agree. 1 by default. One click on a `rejects` button always ends it. */
-  needed?: number;
   /** `"7d"` by default. */
   expiresIn?: Duration;
   /** No reminders by default. */
@@ -76,11 +71,4 @@ function differenceInTerms(asked: Terms, current: Terms): string | undefined {
     if (field.required && !old?.required) return `the field "${field.name}" has become required`;
   }
   return undefined;
-}
-
-function sameRule({ approvers: old, needed }: Rule, current: Rule): boolean {
-  const now = current.approvers;
-  if (needed !== current.needed) return false;
-  if (typeof old === "string" || typeof now === "string") return old === now;
-  return old.length === now.length && old.every((person) => now.some((other) => samePerson(person, other)));
 }

@@ -7,7 +7,7 @@ import { record } from "../kernel/audit.ts";
 import type { Effect } from "../kernel/kernel.ts";
 import { queueNotice } from "../messaging/outbox.ts";
 import { type Scope, type StartOptions, Thread } from "../messaging/thread.ts";
-import type { Conversation } from "../people/person.ts";
+import type { Conversation, PersonRef } from "../people/person.ts";
 import type { Answer, RequestSpec } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
@@ -15,6 +15,7 @@ import { newId } from "../support/ids.ts";
 import { asStored, type Json } from "../support/json.ts";
 import { ask, specFor } from "./ask.ts";
 import { cancelRequest, subjectOf } from "./endings.ts";
+import { disagreementIn } from "./quorum.tsx";
 import { askedDetailOf } from "./shown.ts";
 import { type ChoiceOptions, differenceBetween, type Memo, memoOf } from "./terms.ts";
 
@@ -73,7 +74,7 @@ export class FlowThread extends Thread {
   async awaitFlow<Schema extends z.ZodType, Result>(
     flow: FlowSignature<Schema, Result>,
     input: z.input<Schema>,
-    options: Omit<StartOptions, "key"> & { name: string },
+    options: Pick<StartOptions, "queue"> & { name: string; requester?: PersonRef },
   ): Promise<ChildOutcome<Result>> {
     const child = { flow: flow.name, launch: this.launchOf(flow, input, options), queue: options.queue };
     return (await awaitChild(this.scope.pass, options.name, child)) as ChildOutcome<Result>;
@@ -134,7 +135,7 @@ async function awaitAnswer(
     // One that expired or was cancelled gave no consent that could be spent on something else.
     compare: (asked, answer) =>
       answer === undefined || (answer as Answer | null)?.status === "answered"
-        ? differenceBetween(asked, memo)
+        ? (differenceBetween(asked, memo) ?? disagreementIn(spec, answer as Answer | undefined))
         : undefined,
     refuse: ({ sent }) => (sent.value === null ? "reopen" : undefined),
     explain: (tx) => bothVersions(tx, id, spec),
@@ -147,8 +148,8 @@ async function bothVersions(tx: Transaction, id: string, spec: RequestSpec): Pro
   const asked = await requests.find(tx, { id });
   if (!asked) return "";
   const describe = (version: RequestSpec) => {
-    const { text, buttons, form, approvers, needed } = askedDetailOf({ ...asked, spec: version });
-    return JSON.stringify({ text, buttons, form, approvers, needed, about: version.about });
+    const { flow, name, expiresAt, ...shown } = askedDetailOf({ ...asked, spec: version });
+    return JSON.stringify({ ...shown, about: version.about });
   };
   return `Shown: ${describe(asked.spec)}\nNow: ${describe(spec)}`;
 }

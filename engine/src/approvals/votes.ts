@@ -4,18 +4,18 @@ import { wireIdOf } from "../cards/fields.ts";
 import { readFields } from "../cards/validation.ts";
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
-import { queueEdit } from "../messaging/outbox.ts";
 import { type Person, samePerson } from "../people/person.ts";
 import type { Answer, Fields, OfferedButton, RequestSpec, Vote } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { clip } from "../support/text.ts";
-import { cardOf, describeAnswer } from "./card.tsx";
-import { auditDetailOf, settle, subjectOf } from "./endings.ts";
+import { describeAnswer } from "./card.tsx";
+import { auditDetailOf, redraw, settle, subjectOf } from "./endings.ts";
 import { relist } from "./listings.ts";
 import { agreedFields, type Binding, bindingOf, countedVotes, differences, shownValue } from "./quorum.tsx";
-import { describeApprovers, mayAnswer } from "./rule.ts";
+import { confirmSeat, isUsed, seatsOf, whoMayAnswer } from "./roster.ts";
+import { saveRoster } from "./routing.ts";
 
 /** Someone's try at answering. `key` names the button; `values` are the inputs as they come over the wire. */
 export type Attempt = {
@@ -38,7 +38,8 @@ export type Refusal = {
     | "late"
     | "already-voted"
     | "invalid"
-    | "differs";
+    | "differs"
+    | "unconfirmed";
   explanation: string;
 };
 export type Verdict = { outcome: "accepted" | "repeated" } | Refusal;
@@ -49,11 +50,13 @@ export const refusal = (reason: Refusal["reason"], explanation: string): Refusal
   explanation,
 });
 export const NOT_OFFERED = refusal("not-offered", "That is not one of the options on this card.");
+export const unconfirmed = ({ message }: Error) =>
+  refusal("unconfirmed", `Nothing was submitted, because I could not check your groups: ${message}. Please try again.`);
 export const invalid = (problems: string[]) => refusal("invalid", `Nothing was submitted. ${problems.join(" ")}`);
 
 /**
  * The one place where an answer is judged, wherever it came from. The caller has locked the request, and has checked
- * that this person can see it.
+ * that this person can see it. It may need the directory, so the transaction is one of `withLookUps`.
  */
 export async function decide(kernel: Kernel, tx: Transaction, request: RequestRow, attempt: Attempt): Promise<Verdict> {
   let { answer } = request;
@@ -61,7 +64,10 @@ export async function decide(kernel: Kernel, tx: Transaction, request: RequestRo
     answer = { status: "expired" };
     await settle(kernel, tx, request, answer);
   }
-  const verdict = await count(kernel, tx, request, answer, attempt);
+  // Stand-ins are those of this moment.
+  const { roster, spec } = request;
+  const current = !answer && roster && spec.rule.handOn ? await saveRoster(kernel, tx, request, roster) : request;
+  const verdict = await count(kernel, tx, current, answer, attempt);
   if (verdict.outcome === "refused") {
     await record(kernel, tx, "refused", subjectOf(request), attempt.by, { reason: verdict.reason, via: attempt.via });
   }
@@ -93,19 +99,31 @@ async function count(
     isDeepStrictEqual(vote.fields, form.fields);
   if (theirs.some(repeats)) return { outcome: "repeated" };
   if (ended) return refusal("late", `This request is already settled. ${describeAnswer(ended)}`);
-  if (!mayAnswer(spec, by))
-    return refusal("not-an-approver", `This request is open only to ${describeApprovers(spec)}.`);
+  const seats = seatsOf(request, by);
+  const free = seats.filter((one) => !isUsed(one, counted));
+  const { seat, failure } = confirmSeat(tx, request, [...free, ...seats.filter((one) => !free.includes(one))]);
+  if (failure) return unconfirmed(failure);
+  if (!seat) return refusal("not-an-approver", `This request is open only to ${whoMayAnswer(request)}.`);
   // Having agreed does not take away the right to object while the request is open.
   if (theirs.length > 0 && !rejects) return refusal("already-voted", "Your answer has been counted already.");
+  if (!free.includes(seat) && !rejects) return refusal("already-voted", "Someone has answered in this place already.");
   if (attempt.problems?.length && !rejects) return invalid(attempt.problems);
   const disagreement = binding && !rejects && form.ok && disagreementWith(binding, form.fields);
   // A form that is filled in wrongly is out of date too, if it still has the bound fields.
-  if (binding && !sawBoundValues && (disagreement || !form.ok))
-    await queueEdit(kernel, tx, spec.where, cardOf(kernel, request));
+  if (binding && !sawBoundValues && (disagreement || !form.ok)) await redraw(kernel, tx, request);
   if (!form.ok) return invalid(form.problems);
   if (disagreement) return disagreement;
 
-  const vote: Vote = { by, title, value, fields: form.fields, at: new Date(kernel.now()).toISOString(), via };
+  const at = new Date(kernel.now()).toISOString();
+  const vote: Vote = {
+    by,
+    title,
+    value,
+    fields: form.fields,
+    at,
+    via,
+    ...(seat.isDeputy && { onBehalfOf: seat.holder }),
+  };
   const votes = [...counted, vote];
   if (rejects || votes.length >= spec.rule.needed) {
     await settle(kernel, tx, request, {
@@ -119,7 +137,7 @@ async function count(
     await requests.save(tx, voted);
     await relist(tx, request, voted);
     await record(kernel, tx, "voted", subjectOf(request), by, auditDetailOf(vote));
-    await queueEdit(kernel, tx, spec.where, cardOf(kernel, voted));
+    await redraw(kernel, tx, voted);
   }
   return { outcome: "accepted" };
 }

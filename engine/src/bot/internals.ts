@@ -2,14 +2,16 @@
 import type { Logger } from "pino";
 import { cancelRequest, subjectOf } from "../approvals/endings.ts";
 import { listOlderRequests } from "../approvals/listings.ts";
-import { identify, mayAnswer } from "../approvals/rule.ts";
+import { seatsOf } from "../approvals/roster.ts";
+import { identify } from "../approvals/rule.ts";
 import { decide, type Verdict } from "../approvals/votes.ts";
 import { bindControls } from "../cards/buttons.ts";
 import { toWireValues } from "../cards/fields.ts";
 import { type Content, toTree } from "../cards/tree.ts";
 import { startRun } from "../flows/lifecycle.ts";
 import { record } from "../kernel/audit.ts";
-import { type Kernel, persist } from "../kernel/kernel.ts";
+import { type ConnectedKernel, type Kernel, persist } from "../kernel/kernel.ts";
+import { withLookUps } from "../kernel/look-ups.ts";
 import { conversationHolder } from "../kernel/state.ts";
 import type { FileContent, Transport } from "../kernel/transport.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
@@ -35,7 +37,16 @@ import type { Json } from "../support/json.ts";
 export { describeAnswer, enteredIn } from "../approvals/card.tsx";
 export { filterFor, lastChangeOf, partyOf } from "../approvals/listings.ts";
 export { countedVotes, currentSpec } from "../approvals/quorum.tsx";
-export { describeApprovers, listNames, mayAnswer, ruleFor } from "../approvals/rule.ts";
+export { everyoneAsked, needsRoster, seatsOf, whoMayAnswer } from "../approvals/roster.ts";
+export {
+  describeApprovers,
+  isPersonRef,
+  listNames,
+  mayAnswer,
+  RULE_OPTIONS,
+  ruleFor,
+  sameRule,
+} from "../approvals/rule.ts";
 export type { ChoiceOptions } from "../approvals/terms.ts";
 export { textMessage } from "../cards/renderer.ts";
 export type { ConnectedKernel } from "../kernel/kernel.ts";
@@ -166,12 +177,12 @@ export class ConversationTransaction {
     const current = all.find(({ status }) => status !== "queued");
     const open: OpenRequest[] = [];
     for (const { id } of current ? await requests.openOfRun(tx, { id: current.id }) : []) {
-      const spec = (await requests.find(tx, { id }))?.spec;
-      if (!spec) continue;
+      const request = await requests.find(tx, { id });
+      if (!request) continue;
       open.push({
         id,
-        requester: spec.requester,
-        mayAnswer: (person) => mayAnswer(spec, person),
+        requester: request.spec.requester,
+        mayAnswer: (person) => seatsOf(request, person).some(({ groups }) => !groups),
         cancel: (by, reason) => cancelRequest(kernel, tx, id, { by, reason }),
       });
     }
@@ -190,7 +201,7 @@ export class ConversationTransaction {
 
 /** The stored requests, for the tab. It judges votes, but the caller decides who may see a request. */
 export class RequestStore {
-  constructor(private readonly kernel: Kernel) {}
+  constructor(private readonly kernel: ConnectedKernel) {}
 
   #reading<Args, Result>(query: (tx: Transaction, args: Args) => Promise<Result>) {
     return (args: Args) => this.kernel.db.read((tx) => query(tx, args));
@@ -222,7 +233,7 @@ export class RequestStore {
 
   /** Takes the same lock and the same judgement as a click, so the two cannot both win. Undefined if it is gone. */
   answer(id: string, by: Person, key: string, fields: Fields): Promise<Verdict | undefined> {
-    return this.kernel.db.transaction(async (tx) => {
+    return withLookUps(this.kernel, async (tx) => {
       const request = await requests.lock(tx, id);
       if (!request) return undefined;
       return decide(this.kernel, tx, request, {

@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import { route } from "../approvals/routing.ts";
 import { noticeRestore } from "../flows/restore.ts";
 import { Runner } from "../flows/runner.ts";
 import { Scheduler } from "../flows/schedules.ts";
 import type { ConnectedKernel } from "../kernel/kernel.ts";
+import { withLookUps } from "../kernel/look-ups.ts";
 import { People } from "../kernel/people.ts";
 import { Alarms, Routine, Tasks } from "../kernel/tasks.ts";
 import { type Incoming, overloaded } from "../messaging/activities.ts";
@@ -80,6 +82,7 @@ export class Runtime implements Receiver {
         track: (key, work) => tasks.start(key, work),
         nudge: (id) => runner.nudge(id),
         deliver: (conversation) => sender.deliver(conversation),
+        route: (request) => tasks.start(`route ${request}`, route(kernel, request)),
         execute: (run, { isNew }) => void this.#start(run.id, run.launch.conversation, runner.execute(run, { isNew })),
       },
     };
@@ -125,7 +128,7 @@ export class Runtime implements Receiver {
     if (this.#isDraining) throw overloaded();
     this.#sender.heardFrom(incoming.conversation.id);
     const isBusy = this.#tasks.count >= this.options.maxConcurrent;
-    const storing = kernel.db.transaction((tx) => receive(kernel, bot, tx, incoming, { isBusy }));
+    const storing = withLookUps(kernel, (tx) => receive(kernel, bot, tx, incoming, { isBusy }));
     this.#arriving.add(storing);
     try {
       const { handler, reply, handlerReplies } = await storing;

@@ -101,3 +101,6 @@ export const offeredButton = (buttons: OfferedButton[], key: string, value: unkn
 
 /** The button that a shortened question gets. */
 export const FULL_CONTENT = { key: "full", title: "Show all" };
+
+/** The button of a request whose approvers may give it to someone else. */
+export const HAND_ON = { key: "hand-on", title: "Hand on" };

@@ -4,6 +4,7 @@ import type { ClickTarget } from "../cards/components.ts";
 import type { Content } from "../cards/tree.ts";
 import type { Turn } from "../messaging/handlers.ts";
 import type { MessageRef } from "../messaging/thread.ts";
+import type { PersonRef } from "../people/person.ts";
 import type { Fields } from "../store/documents.ts";
 import type { Json } from "../support/json.ts";
 
@@ -23,7 +24,7 @@ type Submitted<Value> = Opened<Value> & {
 export interface DialogParts<Value> {
   readonly title: string;
   /** Who may open and submit it. By default the requester: the person on whose behalf its card was posted. */
-  approvers?(value: Value): Approvers;
+  approvers?(value: Value): Approvers<PersonRef>;
   /** Has about four seconds. Its buttons need no `onClick`. */
   render(turn: Opened<Value>): Content | Promise<Content>;
   /** Runs once per opening, with validated fields, after the dialog has closed. */

@@ -1,9 +1,11 @@
 import { type Card, cardClicked, INACTIVE } from "../approvals/clicks.ts";
 import { type DialogReply, withProblem } from "../approvals/dialog-reply.tsx";
 import { fullContentDialog } from "../approvals/full-content.tsx";
+import { handOnDialog } from "../approvals/hand-on.tsx";
+import { needsRoster } from "../approvals/roster.ts";
 import { describeApprovers, mayAnswer, ruleFor } from "../approvals/rule.ts";
 import { invalid, NOT_OFFERED } from "../approvals/votes.ts";
-import { bindControls, offeredButton, parseButtonId } from "../cards/buttons.ts";
+import { bindControls, HAND_ON, offeredButton, parseButtonId } from "../cards/buttons.ts";
 import { toTree } from "../cards/tree.ts";
 import { readFields } from "../cards/validation.ts";
 import type { Kernel } from "../kernel/kernel.ts";
@@ -32,6 +34,7 @@ export function openForm(kernel: Kernel, dialog: Dialog, card: Card, button: Off
       requester,
       rule: ruleFor(dialog.approvers ? { approvers: dialog.approvers(value) } : {}, requester, []),
     };
+    if (needsRoster(access.rule)) throw new Error(`Name the \`approvers\` of the dialog "${dialog.id}" by their ids.`);
     if (!mayAnswer(access, turn.from)) return { message: `This is open only to ${describeApprovers(access)}.` };
 
     const id = newId(kernel.now());
@@ -91,6 +94,7 @@ export async function receiveDialog(
   const found = await cardClicked(kernel, tx, incoming);
   if (found.outcome === "refused") return { reply: { message: found.explanation } };
   const { card, request, key, actionButton } = found;
+  if (request && key === HAND_ON.key) return { reply: await handOnDialog(kernel, tx, request, incoming) };
   if (request && !actionButton) return { reply: await fullContentDialog(kernel, tx, request, key, incoming) };
 
   const dialog = dialogNamed(bot, actionButton?.action ?? "");

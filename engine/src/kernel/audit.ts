@@ -6,6 +6,13 @@ import type { Kernel } from "./kernel.ts";
 
 export type AuditEvent =
   | "asked"
+  | "routed"
+  | "unreachable"
+  | "escalated"
+  | "handed-on"
+  | "reassigned"
+  | "stand-in-named"
+  | "stand-in-removed"
   | "voted"
   | "answered"
   | "refused"

@@ -54,6 +54,8 @@ export interface Worker {
   /** Tells a run that is running here that something has come for it. */
   nudge(runId: string): void;
   deliver(conversation: string): void;
+  /** Looks up the approvers of a request. */
+  route(request: string): void;
   execute(run: ClaimedRun, options: { isNew: boolean }): void;
 }
 

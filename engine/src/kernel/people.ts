@@ -4,6 +4,7 @@ import { type Directory, DirectoryError, type LookUp } from "../people/directory
 import {
   type Conversation,
   checkWho,
+  identify,
   isByEmail,
   type Member,
   type PersonRef,
@@ -115,7 +116,9 @@ export class People {
     if (!found || !isThem(found)) {
       const places = await this.#installations(near[0]);
       const shared = places.filter((place) => place.type !== "personal");
-      found = places.find((place) => place.with && isThem(place.with))?.with ?? (await this.#search(shared, isThem));
+      found =
+        places.find((place) => place.with && isThem(place.with))?.with ??
+        (await this.#search(shared, isThem, { byId: true }));
     }
     if (!found) return person;
     return {
@@ -128,22 +131,30 @@ export class People {
   /** `id` may be a Teams id, an object id or a user principal name. */
   async #memberOf(places: readonly Conversation[], id: string): Promise<PersonRef | undefined> {
     for (const place of places) {
-      const member = place.member ? undefined : await this.transport.member(place, id).catch(unlessRefused);
+      const member =
+        place.member || place.isNowhere ? undefined : await this.transport.member(place, id).catch(unlessRefused);
       if (member) return member;
     }
     return undefined;
   }
 
-  /** A remembered roster only says where to look: whoever is returned was in a roster that was read just now. */
-  async #search(places: readonly Conversation[], matches: (member: Member) => boolean, { isFresh = false } = {}) {
+  /** For an address, a remembered roster only says where to look, and is read again. */
+  async #search(
+    places: readonly Conversation[],
+    matches: (member: Member) => boolean,
+    { isFresh = false, byId = false } = {},
+  ) {
     let allowance = ROSTERS_PER_SEARCH;
     let failure: unknown;
     for (const place of places) {
-      if (place.member) continue;
+      if (place.member || place.isNowhere) continue;
       const key = `${place.tenantId} ${containerOf(place.id)}`;
       const known = isFresh ? undefined : this.#rosters.get(key);
       const maxAge = ROSTER_MS[place.type === "personal" ? "personal" : "shared"];
       if (known && this.now() - known.at < maxAge && !known.members.some(matches)) continue;
+      // An address can pass to someone else, but two ids belong together for good.
+      const remembered = byId ? known?.members.find(matches) : undefined;
+      if (remembered) return identify(remembered);
       if (allowance-- === 0) throw new DirectoryError("the search of the bot's chats is not finished", "passing");
       let members: Member[];
       try {
@@ -156,7 +167,7 @@ export class People {
       this.#rosters.set(key, { at: this.now(), members });
       const [found, other] = members.filter(matches);
       if (other) throw new DirectoryError("more than one person has that address", "ambiguous");
-      if (found) return { id: found.id, aadObjectId: found.aadObjectId, name: found.name };
+      if (found) return identify(found);
     }
     if (failure) throw failure;
     return undefined;

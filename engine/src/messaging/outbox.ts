@@ -64,7 +64,8 @@ export async function queueEdit(kernel: Kernel, tx: Transaction, to: Conversatio
 export async function queueEditOfOwn(kernel: Kernel, tx: Transaction, message: Outgoing): Promise<void> {
   const { id } = message;
   const known = await messages.find(tx, { id });
-  if (known && !(await requests.find(tx, { id }))) await queueEdit(kernel, tx, known.address, message);
+  if (known && !(await requests.find(tx, { id: requests.idOfCard(id) })))
+    await queueEdit(kernel, tx, known.address, message);
   else kernel.log.warn({ message: id }, "edit dropped: the message is gone, or is the card of a question");
 }
 

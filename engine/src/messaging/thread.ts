@@ -8,7 +8,7 @@ import { eventFor } from "../flows/waits.ts";
 import type { ConnectedKernel, Effect } from "../kernel/kernel.ts";
 import type { FileContent } from "../kernel/transport.ts";
 import { conversationNear, personalChatOf } from "../people/address.ts";
-import { type Conversation, checkWho, identify, type PersonRef } from "../people/person.ts";
+import { type Conversation, checkWho, identify, isByEmail, type PersonRef, type Who } from "../people/person.ts";
 import type { Launch } from "../store/documents.ts";
 import { idFrom } from "../support/ids.ts";
 import { capabilitiesOf } from "./channels.ts";
@@ -34,7 +34,7 @@ export type MessageRef = { readonly id: string };
 
 export type StartOptions = {
   /** The person whose message or click led here, by default. */
-  requester?: PersonRef;
+  requester?: Who;
   /** A flow starts once per key, for as long as that run is retained. */
   key?: string;
   /** Runs in one queue take turns, in the order in which they were started. */
@@ -99,8 +99,9 @@ export class Thread {
     input: z.input<Schema>,
     options: StartOptions = {},
   ): Promise<string> {
-    const { key, queue } = options;
-    const launch = this.launchOf(flow, input, options);
+    const { key, queue, requester } = options;
+    const found = requester && isByEmail(requester) ? await this.#findRequester(requester) : requester;
+    const launch = this.launchOf(flow, input, { requester: found });
     const keyed = key === undefined ? undefined : idFrom("start", flow.name, key);
     const prepare =
       (id: string): Effect =>
@@ -139,13 +140,31 @@ export class Thread {
     await this.scope.perform("signal", [runId, name, value], () => send);
   }
 
+  /**
+   * Looks someone up, by e-mail address for example. Undefined if nobody has that address. The answer may change, so a
+   * flow calls this inside a step.
+   */
+  find(who: Who): Promise<PersonRef | undefined> {
+    return this.scope.kernel.people.find(checkWho(who), [this.conversation]);
+  }
+
+  async #findRequester(who: Who): Promise<PersonRef> {
+    if (this.scope.runId)
+      throw new TypeError("In a flow, look the requester up first: step(name, () => thread.find({ email })).");
+    const person = await this.find(who);
+    if (!person) throw new Error("Nobody with the requester's address shares a chat or a team with the bot.");
+    return person;
+  }
+
   /** Another conversation in this tenant: someone's personal chat, or a chat or channel by its id. */
   to(where: PersonRef | string): this {
     const here = this.conversation;
+    if (typeof where === "object" && where && isByEmail(where))
+      throw new TypeError('Look the person up first with thread.find({ email }), or ask with `askIn: "each"`.');
     return this.in(typeof where === "string" ? conversationNear(where, here) : personalChatOf(checkWho(where), here));
   }
 
-  protected launchOf(flow: FlowSignature, input: unknown, options: StartOptions): Launch {
+  protected launchOf(flow: FlowSignature, input: unknown, options: { requester?: PersonRef }): Launch {
     const { bot, actor } = this.scope;
     const { requester = actor } = options;
     if (bot.flows.get(flow.name) !== flow) throw new Error(`Add "${flow.name}" to \`flows\` in defineBot().`);

@@ -4,11 +4,13 @@ import { type Journal, readJournal } from "../flows/journal.ts";
 import { isUnderWay } from "../flows/lifecycle.ts";
 import { type Finding, inspect } from "../flows/runner.ts";
 import type { ConnectedKernel, Kernel } from "../kernel/kernel.ts";
+import type { People } from "../kernel/people.ts";
 import { Alarms } from "../kernel/tasks.ts";
 import { runRows } from "../store/pages.ts";
 import type { ClaimedRun } from "../store/tables.ts";
 
-export type OperatorKernel = Kernel & Pick<ConnectedKernel, "env"> & { readonly bot: Bot };
+export type OperatorKernel = Kernel &
+  Pick<ConnectedKernel, "env"> & { readonly bot: Bot; findPeople(): Promise<People> };
 
 function refuse(): never {
   throw new Error("A check changes nothing and sends nothing.");
@@ -31,6 +33,7 @@ export function dryRun(kernel: OperatorKernel, run: ClaimedRun, journal: Journal
       track: refuse,
       nudge: refuse,
       deliver: refuse,
+      route: refuse,
       execute: refuse,
     },
   };

@@ -7,6 +7,7 @@ import { findings, type OperatorKernel } from "./check.ts";
 import { erase } from "./erase.ts";
 import { setLegalHold } from "./legal-hold.ts";
 import { auditEntries, conversationEntries, print, runEntries } from "./listings.ts";
+import { reassign } from "./reassign.ts";
 import { resolveRun } from "./resolve.ts";
 
 export const USAGE = `Usage: operator <command>
@@ -15,6 +16,7 @@ export const USAGE = `Usage: operator <command>
   runs [--status <status>]      List unfinished and failed runs, or those of one status, or all.
   conversations                 List the conversations that the bot can post to.
   cancel <run> [--reason <why>] Stop a run and settle its cards.
+  reassign <run> --to <person>  Give its open request to someone else. --from <person> says whose part it is.
   resolve <run> --retry         Take up a failed or held run again, running the step that it failed in.
   resolve <run> --done          Go on as if that step had succeeded. --result <json> is what it returned.
   resolve <run> --ask-again     Ask anew the request that changed and held the run.
@@ -36,6 +38,8 @@ export const OPTIONS = {
   since: text,
   status: text,
   reason: text,
+  to: text,
+  from: text,
   step: text,
   result: text,
   retry: flag,
@@ -96,6 +100,15 @@ export const COMMANDS: Record<string, Command> = {
         throw new Error(`There is no unfinished run ${target}.`);
       out.write("Cancelled. A step that is under way will finish; nothing after it will run but its exits.\n");
     },
+  ),
+  reassign: command(
+    {
+      target,
+      to: z.string("name an e-mail address, a Teams id or an object id with --to"),
+      from: z.string().optional(),
+      reason: z.string().optional(),
+    },
+    async (options, kernel, out) => out.write(`${await reassign(kernel, await kernel.findPeople(), options)}\n`),
   ),
   resolve: command(
     {

@@ -10,7 +10,19 @@ import { Identity } from "./identity.ts";
 import { describeHold } from "./legal-hold.ts";
 
 /** What stays of an entry that the person made: what was decided, but nothing that they wrote. */
-const KEPT_DETAIL = new Set(["flow", "name", "caller", "approvers", "needed", "expiresAt", "title", "value", "via"]);
+const KEPT_DETAIL = new Set([
+  "flow",
+  "name",
+  "caller",
+  "approvers",
+  "needed",
+  "expiresAt",
+  "title",
+  "value",
+  "via",
+  "onBehalfOf",
+  "to",
+]);
 
 /** Removes one person's data. The audit trail goes last, so that an erasure that is cut short can be run again. */
 export async function erase(kernel: Kernel, id: string) {

@@ -12,15 +12,16 @@ export class Identity {
     this.ids.add(id.trim().toLowerCase());
   }
 
-  is(value: unknown): value is PersonRef {
-    const { id, aadObjectId } = (value ?? {}) as Record<string, unknown>;
-    return [id, aadObjectId].some((one) => typeof one === "string" && this.ids.has(one.toLowerCase()));
+  is(value: unknown): value is PersonRef & { email?: string } {
+    const { id, aadObjectId, email } = (value ?? {}) as Record<string, unknown>;
+    return [id, aadObjectId, email].some((one) => typeof one === "string" && this.ids.has(one.toLowerCase()));
   }
 
   learnFrom(value: unknown): void {
     if (typeof value !== "object" || value === null) return;
     if (this.is(value)) {
-      for (const id of [value.id, value.aadObjectId]) if (id) this.ids.add(id.toLowerCase());
+      for (const id of [value.id, value.aadObjectId, value.email])
+        if (typeof id === "string" && id) this.ids.add(id.toLowerCase());
       if (typeof value.name === "string" && value.name) this.#names.add(value.name);
     }
     for (const inner of Object.values(value)) this.learnFrom(inner);

@@ -4,6 +4,9 @@ import type { Writable } from "node:stream";
 import { parseArgs } from "node:util";
 import type { Bot } from "../bot/bot.ts";
 import { createHooks } from "../bot/hooks.ts";
+import { standardDirectory } from "../kernel/directory.ts";
+import { People } from "../kernel/people.ts";
+import { withOwnParts } from "../people/directory.ts";
 import type { Settings } from "../settings/index.ts";
 import { openDatabase, SCHEMA_VERSION, schemaVersionOf } from "../store/index.ts";
 import { messageOf } from "../support/errors.ts";
@@ -20,7 +23,7 @@ type Streams = { stdout: Writable; stderr: Writable };
  */
 export async function operate(
   bot: Bot,
-  settings: () => Pick<Settings, "database" | "env">,
+  settings: () => Settings,
   args: string[],
   { stdout, stderr }: Streams = process,
 ): Promise<number> {
@@ -37,7 +40,8 @@ export async function operate(
       throw new Error(`"${positionals.join(" ")}" is not a command.\n\n${USAGE}`);
     const run = COMMANDS[name]?.({ ...values, ...(target && { target }) });
 
-    const { database, env } = settings();
+    const given = settings();
+    const { database, env } = given;
     if (database.dialect === "sqlite" && !existsSync(database.path))
       throw new Error(`There is no database at ${database.path}. Set DATABASE_URL.`);
     const db = await openDatabase({ database });
@@ -47,6 +51,10 @@ export async function operate(
         throw new Error(
           `The database has schema version ${version} and this build has ${SCHEMA_VERSION}. Use the build that the bot runs.`,
         );
+      const findPeople = async () => {
+        const { transport } = await bot.platform.createAdapter(given);
+        return new People(db, transport, withOwnParts(standardDirectory(given.credentials), bot.directory), Date.now);
+      };
       const kernel = {
         db,
         log: createLog("silent"),
@@ -54,7 +62,7 @@ export async function operate(
         renderer: bot.platform.renderer,
         hooks: createHooks(),
       };
-      await run?.({ ...kernel, operator: { name: by?.trim() || accountName() }, bot, env }, stdout);
+      await run?.({ ...kernel, operator: { name: by?.trim() || accountName() }, bot, env, findPeople }, stdout);
     } finally {
       await db.close();
     }

@@ -10,7 +10,7 @@ import { EngineError } from "../support/errors.ts";
 /** A refusal whose message is fit for the caller to read. */
 export class PipelineError extends EngineError {
   constructor(
-    readonly status: 400 | 403 | 404 | 409,
+    readonly status: 400 | 403 | 404 | 409 | 503,
     message: string,
   ) {
     super(message);

@@ -6,8 +6,9 @@ import type { Runtime } from "../bot/runtime.ts";
 import { storableInput } from "../flows/define.ts";
 import { InvalidInputError } from "../flows/errors.ts";
 import { startRun, stopRun } from "../flows/lifecycle.ts";
+import { lookUpFailureOf } from "../kernel/people.ts";
 import { nowhereNear } from "../people/address.ts";
-import { type Conversation, externalId as id, problemWithIds } from "../people/person.ts";
+import { type Conversation, EMAIL, externalId as id, type PersonRef, problemWithIds } from "../people/person.ts";
 import { type Caller, DEFAULT_CALLER, variableOf } from "../settings/callers.ts";
 import type { Settings } from "../settings/index.ts";
 import * as conversations from "../store/conversations.ts";
@@ -23,9 +24,13 @@ export type RunName = { flow: string; key: string };
 
 const name = z.string().max(200).optional();
 const person = z
-  .union([z.object({ id, aadObjectId: id.optional(), name }), z.object({ aadObjectId: id, name })])
+  .union([
+    z.object({ id, aadObjectId: id.optional(), name }),
+    z.object({ aadObjectId: id, name }),
+    z.object({ email: z.string().trim().regex(EMAIL), name }),
+  ])
   .superRefine((ids, context) => {
-    const problem = problemWithIds(ids);
+    const problem = "email" in ids ? undefined : problemWithIds(ids);
     if (problem) context.addIssue(problem);
   });
 
@@ -53,7 +58,7 @@ export class CallerRuns {
   async start({ flow: name, key }: RunName, request: StartRequest): Promise<boolean> {
     const { caller, flows } = this;
     const { kernel } = this.runtime;
-    const { requester, callback } = request;
+    const { callback } = request;
     const flow = flows.find((open) => open.name === name);
     if (!flow) {
       const open = flows.map((open) => open.name).join(", ") || "none";
@@ -64,6 +69,8 @@ export class CallerRuns {
       throw new PipelineError(403, `That callback is not under an address in ${variableOf(caller, "CALLBACKS")}.`);
     const input = inputFor(flow, request.input);
     const id = this.#idOf({ flow: name, key });
+
+    const requester = await this.#requesterOf(request);
 
     return kernel.db.transaction(async (tx) => {
       const conversation = await this.#conversationFor(tx, request.conversation);
@@ -108,6 +115,18 @@ export class CallerRuns {
     const { name } = this.caller;
     // The first is how 0.1.0 named them.
     return name === DEFAULT_CALLER ? idFrom("pipeline", flow, key) : idFrom("caller", name, flow, key);
+  }
+
+  async #requesterOf({ requester, conversation }: StartRequest): Promise<PersonRef | undefined> {
+    if (!requester || !("email" in requester)) return requester;
+    const { db, people } = this.runtime.kernel;
+    const near = await db.read((tx) => this.#conversationFor(tx, conversation));
+    const found = await people.find(requester, [near]).catch((error) => {
+      const { kind, message } = lookUpFailureOf(error);
+      throw new PipelineError(kind === "passing" ? 503 : 400, `The requester could not be looked up: ${message}.`);
+    });
+    if (found) return found;
+    throw new PipelineError(400, "Nobody with the requester's address shares a chat or a team with the bot.");
   }
 
   async #conversationFor(tx: Transaction, id: string | undefined): Promise<Conversation> {

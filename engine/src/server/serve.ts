@@ -9,13 +9,13 @@ import type { AuthenticationOverrides } from "../bot/platform.ts";
 import { type Records, recordsOf } from "../bot/records.ts";
 import { Runtime } from "../bot/runtime.ts";
 import { eventFor } from "../flows/waits.ts";
+import { standardDirectory } from "../kernel/directory.ts";
 import type { Thread } from "../messaging/thread.ts";
 import type { Directory } from "../people/directory.ts";
 import type { Settings } from "../settings/index.ts";
 import { migrate, openDatabase } from "../store/index.ts";
 import * as runs from "../store/runs.ts";
 import { createLog } from "../support/log.ts";
-import { standardDirectory } from "./directory.ts";
 import type { Routes } from "./http.ts";
 import { createRoutes } from "./routes.ts";
 

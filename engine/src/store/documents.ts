@@ -2,7 +2,7 @@
 
 import type { FieldSpec, FieldValue } from "../cards/fields.ts";
 import type { CardNode } from "../cards/tree.ts";
-import type { Conversation, Person, PersonRef } from "../people/person.ts";
+import type { Conversation, Person, PersonRef, Who } from "../people/person.ts";
 import type { Json } from "../support/json.ts";
 
 export type Fields = Readonly<Record<string, FieldValue>>;
@@ -31,7 +31,58 @@ export type OfferedButton = {
 export type Controls = { buttons: OfferedButton[]; fields: FieldSpec[] };
 
 /** Who may answer, and how many of them must agree. */
-export type Rule = { approvers: "anyone" | "anyone-but-requester" | readonly PersonRef[]; needed: number };
+export type Rule = {
+  approvers: "anyone" | "anyone-but-requester" | readonly Approver[];
+  needed: number;
+  excludeRequester?: true;
+  askIn?: "each";
+  /** In the order in which they fall due. */
+  escalate?: readonly { afterMs: number; add: readonly Approver[] }[];
+  handOn?: true;
+};
+
+/**
+ * A person, any member of a group, or someone's manager.
+ *
+ * @example
+ * const approvers: Approver[] = [{ managerOf: requester }, { email: "ben@example.com" }, { group: id, name: "On call" }];
+ */
+export type Approver = Who | Group | { readonly managerOf: Who };
+
+/** `name` is what cards call it. */
+type Group = { readonly group: string; readonly name?: string };
+
+/** Someone who answers in another's place. With `groups`, the other had the right only as a member of one of them. */
+export type Deputy = {
+  person: PersonRef;
+  for: PersonRef;
+  groups?: readonly string[];
+  how: "handed-on" | "reassigned" | "stand-in";
+};
+
+/** A card in someone's own chat. `id` is its message's. */
+export type Copy = { id: string; to: PersonRef; failure?: string };
+
+/** Whom a rule has led to. Unlike the rule, it changes while the request is open. */
+export type Roster = {
+  named: PersonRef[];
+  /** `members` is who was in it when it was asked, unless they were too many. It gives nobody the right to answer. */
+  groups: (Group & { members?: PersonRef[] })[];
+  deputies: Deputy[];
+  copies: Copy[];
+  /** Whether the card is in the request's own conversation. */
+  isPosted: boolean;
+  /** What is still to be looked up. `isLate` if an escalation added it. */
+  pending: { approver: Approver; isLate?: true }[];
+  /** Who could not be found or reached, and why. */
+  problems: string[];
+  /** Rounds of look-ups that have failed in a row. */
+  failures: number;
+  isDelayExplained?: boolean;
+  /** How many have fallen due. */
+  escalations: number;
+  due: { lookUp?: number; reminder?: number; escalation?: number; standIn?: number };
+};
 
 /** What an answer depends on, and so what may not change while a run waits. */
 export type Terms = Controls & { rule: Rule; conversation: string };
@@ -57,6 +108,8 @@ export type RequestSpec = Controls & {
 
 export type Vote<Value = Json | undefined> = {
   readonly by: Person;
+  /** The approver in whose place they answered, if it was handed to them or they stood in. */
+  readonly onBehalfOf?: PersonRef;
   /** The title of the button. */
   readonly title: string;
   readonly value: Value;

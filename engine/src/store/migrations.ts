@@ -73,6 +73,7 @@ export const migrations: Array<(dialect: Database["dialect"]) => string> = [
     alter table parked rename to pending;
     alter table choices rename to requests;
     alter table requests rename column request to spec;
+    alter table requests add column roster text;
     drop table listings;
     create table listings (
       list text not null, tenant text not null, party text not null, position bigint not null,

@@ -14,6 +14,7 @@ export const add = command((db, arg: Arg<RequestRow>) =>
         "origin",
         "code",
         "spec",
+        "roster",
         "votes",
         "answer",
         "due_at",
@@ -39,6 +40,29 @@ export const save = command((db, arg: Arg<RequestRow>) =>
     .updateTable("requests")
     .set({ votes: arg("votes"), answer: arg("answer"), due_at: arg("due_at"), settled_at: arg("settled_at") })
     .where("id", "=", arg("id")),
+);
+
+export const saveRoster = command((db, arg: Arg<RequestRow>) =>
+  db
+    .updateTable("requests")
+    .set({ roster: arg("roster"), due_at: arg("due_at") })
+    .where("id", "=", arg("id")),
+);
+
+/** The request whose card a message would be. A copy's id is the request's and a suffix. */
+export const idOfCard = (messageId: string): string => messageId.split(".", 1)[0] ?? messageId;
+
+/** The open requests with a roster that wait for this person. */
+export const routedTo = query((db, arg: Arg<{ tenant: string; party: string }>) =>
+  db
+    .selectFrom("listings")
+    .innerJoin("requests", "requests.id", "request_id")
+    .select("id")
+    .where("list", "=", "waiting")
+    .where("tenant", "=", arg("tenant"))
+    .where("party", "=", arg("party"))
+    .where("roster", "is not", null)
+    .orderBy("id"),
 );
 
 export const ofRun = query((db, arg: Arg<{ id: string }>) =>

@@ -9,6 +9,7 @@ import type {
   OfferedFile,
   OpenDialog,
   RequestSpec,
+  Roster,
   RunOutcome,
   Vote,
 } from "./documents.ts";
@@ -125,9 +126,11 @@ export type RequestRow = {
   /** What a typed answer names, on a channel without cards. */
   code: string | null;
   spec: RequestSpec;
+  /** Null while the rule alone says who may answer. */
+  roster: Roster | null;
   votes: Vote[];
   answer: Answer | null;
-  /** The next reminder or the expiry; null once settled. */
+  /** The next reminder, look-up or escalation, or the expiry; null once settled. */
   due_at: number | null;
   created_at: number;
   expires_at: number;
@@ -195,7 +198,7 @@ export const JSON_COLUMNS: JsonColumns = {
   runs: { launch: true, outcome: true },
   journal: { events: true },
   signals: { sent: true },
-  requests: { spec: true, votes: true, answer: true },
+  requests: { spec: true, roster: true, votes: true, answer: true },
   audit: { actor: true, detail: true },
   pending: { held: true },
   state: { stored: true },

@@ -2,16 +2,17 @@ import { LRUCache } from "lru-cache";
 import {
   type ConnectedKernel,
   countedVotes,
+  everyoneAsked,
   idFrom,
   lastChangeOf,
   listNames,
-  mayAnswer,
   partyOf,
   personalChatOf,
   quote,
   type RequestRow,
   type RequestStore,
   Routine,
+  seatsOf,
 } from "../bot/internals.ts";
 import { type Conversation, type Person, type PersonRef, samePerson } from "../people/person.ts";
 import { containerOf, DeliveryError, plainTextOf, type Transport, within } from "../platform.ts";
@@ -39,7 +40,8 @@ export const isTheirs = ({ isRequester, isApprover, isNamed }: Access): boolean 
 export const isInTenant = ({ spec: { where } }: RequestRow, viewer: Viewer): boolean =>
   where.channel === "msteams" && where.tenantId === viewer.tenantId;
 
-const namedIn = ({ spec: { rule } }: RequestRow) => (typeof rule.approvers === "string" ? [] : rule.approvers);
+/** A request with a roster sends a card to whoever cannot see its own, so nobody is absent from it. */
+const namedIn = (request: RequestRow) => (request.roster ? [] : everyoneAsked(request));
 
 /** The tab shows nobody a card that the chat does not. With `fresh`, no remembered membership counts. */
 export async function accessTo(tab: Tab, viewer: Viewer, request: RequestRow, { fresh = false } = {}): Promise<Access> {
@@ -53,8 +55,8 @@ export async function accessTo(tab: Tab, viewer: Viewer, request: RequestRow, { 
   return {
     person,
     isRequester: isThem(spec.requester),
-    isApprover: seesCard && mayAnswer(spec, person),
-    isNamed: hasVoted || namedIn(request).some(isThem),
+    isApprover: seesCard && seatsOf(request, person).some(({ groups }) => !groups),
+    isNamed: hasVoted || everyoneAsked(request).some(isThem),
     hasVoted,
     seesCard,
     isUnconfirmed: membership === "unconfirmed",

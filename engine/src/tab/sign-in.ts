@@ -2,6 +2,7 @@ import { HTTPException } from "hono/http-exception";
 import { createRemoteJWKSet, decodeJwt, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import * as z from "zod";
 import type { RequestStore } from "../bot/internals.ts";
+import { everyoneAsked } from "../bot/internals.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
 import { COLLEAGUES } from "./access.ts";
 import type { Viewer } from "./shared.ts";
@@ -77,9 +78,10 @@ export async function localPeople(store: RequestStore): Promise<Viewer[]> {
   };
   const latest = await store.latest({});
   const inTeams = latest.filter(({ spec }) => spec.where.channel === "msteams");
-  for (const { spec, votes } of inTeams) {
-    const { requester, rule, where } = spec;
-    const named = typeof rule.approvers === "string" ? [] : rule.approvers;
+  for (const request of inTeams) {
+    const { spec, votes } = request;
+    const { requester, where } = spec;
+    const named = everyoneAsked(request);
     for (const person of [requester, ...named, where.with ?? where.member, ...votes.map((vote) => vote.by)])
       if (person) add(where.tenantId, person);
   }

@@ -3,12 +3,12 @@ import { Lexer, type Token } from "marked";
 import {
   countedVotes,
   currentSpec,
-  describeApprovers,
   enteredIn,
   lastChangeOf,
   listNames,
   type RequestRow,
   type RequestSpec,
+  whoMayAnswer,
 } from "../bot/internals.ts";
 import { type Conversation, samePerson } from "../people/person.ts";
 import { type CardNode, clip, findAll, isSubmitButton, markdownOf, plainTextOf } from "../platform.ts";
@@ -43,7 +43,7 @@ export function summaryOf({ request, access }: Judged, now: number): Summary {
     preview,
     kind: spec.flow,
     requester: spec.requester?.name,
-    approvers: describeApprovers(spec),
+    approvers: whoMayAnswer(request),
     conversation: (seesCard && spec.where.name) || CONVERSATIONS[spec.where.type],
     isOutside: !seesCard && !access.isRequester,
     status,
@@ -126,7 +126,7 @@ function kindOf({ buttons }: RequestSpec, { title, value }: Vote): "answered" | 
 export function historyOf({ request, access: { seesCard } }: Judged): HistoryEntry[] {
   const { spec, votes, answer, created_at, settled_at } = request;
   const history: HistoryEntry[] = [
-    { event: "asked", at: created_at, by: spec.requester?.name, of: describeApprovers(spec) },
+    { event: "asked", at: created_at, by: spec.requester?.name, of: whoMayAnswer(request) },
   ];
   for (const vote of votes) {
     const { by, title, via, at } = vote;

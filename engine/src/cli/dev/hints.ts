@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { everyoneAsked } from "../../approvals/roster.ts";
 import { plainTextOf } from "../../cards/text.ts";
 import { Routine } from "../../kernel/tasks.ts";
 import { queueNotice } from "../../messaging/outbox.ts";
@@ -19,7 +20,7 @@ export function explainHiddenRequests({ url, runtime: { kernel } }: RunningBot, 
 
   async function look() {
     for (const request of (await kernel.db.read((tx) => latestOpen(tx, {}))).reverse()) {
-      if (seen.has(request.id) || !process.connected) continue;
+      if (seen.has(request.id) || request.roster?.pending.length || !process.connected) continue;
       seen.add(request.id);
       const hint = hintFor(request, url, playgroundStart);
       if (!hint) continue;
@@ -33,10 +34,11 @@ export function explainHiddenRequests({ url, runtime: { kernel } }: RunningBot, 
   for (const signal of ["SIGTERM", "SIGINT"] as const) process.prependListener(signal, () => void routine.stop());
 }
 
-function hintFor({ id, spec, created_at }: RequestRow, url: string, playgroundStart: number): string | undefined {
+function hintFor(request: RequestRow, url: string, playgroundStart: number): string | undefined {
+  const { id, spec, created_at } = request;
   const { where, requester, rule } = spec;
   const isYou = (person: PersonRef) => Boolean(requester && samePerson(person, requester));
-  const named = typeof rule.approvers === "string" ? [] : rule.approvers;
+  const named = everyoneAsked(request);
   const other = named.find((person) => !isYou(person));
   const needsOthers = rule.needed > 1 || (rule.approvers !== "anyone" && !named.some(isYou));
 
