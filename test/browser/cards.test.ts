@@ -1,7 +1,15 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { edit, mustRun, removeTempFolders, repository, write } from "../support/project.ts";
+import {
+  edit,
+  generateProject,
+  linkDependencies,
+  mustRun,
+  removeTempFolders,
+  repository,
+  write,
+} from "../support/project.ts";
 import { openPlayground, startDev } from "./dev.ts";
 
 afterAll(removeTempFolders);
@@ -21,6 +29,14 @@ const leave = {
   ],
 };
 
+const codeIn = (page: string) =>
+  [...readFileSync(join(repository, "docs", page), "utf8").matchAll(/```tsx\n(.*?)```/gs)].map(([, code = ""]) => code);
+
+function writeLeave(project: string): void {
+  write(project, "src/flows/leave.json", JSON.stringify(leave));
+  write(project, "src/flows/leave.tsx", codeIn("cards.md").find((code) => code.includes("importCard")) ?? "");
+}
+
 const commands = `
 bot.onCommand("leave", ({ thread }) => thread.start(leave, { who: "Ana", days: 3 }));
 bot.onCommand("chart", ({ thread }) => thread.post(<Chart title="Pods by region" data={[{ label: "EU", value: 3 }]} />));
@@ -28,10 +44,7 @@ bot.onCommand("chart", ({ thread }) => thread.post(<Chart title="Pods by region"
 
 test("the manual's Designer card keeps a refused form in the Playground, and a chart has its title", async () => {
   const dev = await startDev();
-  const manual = readFileSync(join(repository, "docs/cards.md"), "utf8");
-  const [, flow = ""] = /## Cards from the Designer.*?```tsx\n(.*?)```/s.exec(manual) ?? [];
-  write(dev.project, "src/flows/leave.json", JSON.stringify(leave));
-  write(dev.project, "src/flows/leave.tsx", flow);
+  writeLeave(dev.project);
   const imports = 'import { Chart } from "#kit";\nimport { leave } from "./flows/leave.tsx";\n';
   edit(dev.project, "src/bot.tsx", (text) => imports + text.replace("flows: [", "flows: [leave, ") + commands);
   await dev.printed(/listening port=[\s\S]*listening port=/);
@@ -54,5 +67,23 @@ test("the manual's Designer card keeps a refused form in the Playground, and a c
   await say("chart");
   await page.getByText("Pods by region").waitFor();
   expect(await page.getByText(/full width/i).count()).toBe(0);
-  mustRun(dev.project, ["npx", "tsc"]);
+});
+
+test("the manual's cards type-check, and data is bound in a built bot", () => {
+  const project = linkDependencies(generateProject());
+  const [confirm = "", deploy = ""] = codeIn("copilotkit.md");
+  writeLeave(project);
+  write(project, "src/flows/confirm.tsx", confirm);
+  write(project, "src/flows/deploy.tsx", deploy);
+  // In place of installing the package.
+  mkdirSync(join(project, "src/node_modules"));
+  symlinkSync(join(repository, "node_modules/@copilotkit"), join(project, "src/node_modules/@copilotkit"), "junction");
+  mustRun(project, ["npx", "tsc"]);
+
+  const main = `import { importCard } from "#kit";
+import json from "./flows/leave.json" with { type: "json" };
+console.log(JSON.stringify((await importCard(json))({ data: { who: "Ana", days: 314 } })));`;
+  write(project, "src/main.ts", main);
+  mustRun(project, ["npm", "run", "build"]);
+  expect(mustRun(project, [process.execPath, "dist/main.js"])).toContain('"314"');
 });

@@ -79,7 +79,9 @@ async function expanderOf(prepared: unknown): Promise<($root: unknown) => unknow
 async function loadLibrary() {
   try {
     // The package's main file brings in the types of a card renderer that it does not depend on.
-    return (await import("adaptivecards-templating/lib/template-engine.js")).default;
+    const library = await import("adaptivecards-templating/lib/template-engine.js");
+    // A bundle gives CommonJS only as the default export, and tsx gives it only by name.
+    return library.default ?? library;
   } catch (cause) {
     throw new Error("To bind data to a card, run `npm install adaptivecards-templating adaptive-expressions`.", {
       cause,
