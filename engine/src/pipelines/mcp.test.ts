@@ -114,6 +114,7 @@ test("the tools are the caller's flows, with their schemas, which are applied on
   const { tools } = await client.listTools();
   expect(tools.map(({ name }) => name)).toEqual(["ask", "double", "get_run", "cancel_run"]);
   expect(tools[0]?.inputSchema).toMatchObject({ properties: { input: { required: ["title", "approvers"] } } });
+  expect(JSON.stringify(tools)).not.toContain("\\p{");
   expect((await theirs.listTools()).tools.map(({ name }) => name)).toEqual(["ask", "get_run", "cancel_run"]);
   await expect(theirs.callTool({ name: "double", arguments: { key: "1", input: 2 } })).rejects.toThrow("not found");
   await client.callTool({ name: "double", arguments: { key: "1", input: 2 } });

@@ -4,7 +4,14 @@ import { LONGEST_WAIT_SECONDS, reportSchema } from "./report.ts";
 import { startRequest } from "./runs.ts";
 
 /** What a client must send to fit the schema. What JSON Schema cannot say, such as a refinement, is left open. */
-export const jsonSchemaOf = (schema: z.ZodType) => z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+export const jsonSchemaOf = (schema: z.ZodType) => z.toJSONSchema(schema, {
+    io: "input",
+    unrepresentable: "any",
+    override({ jsonSchema }) {
+      // Python's `re` cannot compile these, and a client that uses it would refuse the whole schema.
+      if (/\\p\{/i.test(jsonSchema.pattern ?? "")) delete jsonSchema.pattern;
+    },
+  });
 
 const schemaRef = (name: string) => ({ $ref: `#/components/schemas/${name}` });
 const json = (schema: object) => ({ "application/json": { schema } });

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { type Bot, defineBot } from "#kit";
 import type { TestTeams } from "#kit/testing";
 import { ask } from "../../../templates/bot/src/flows/ask.tsx";
@@ -41,4 +42,12 @@ export async function withCallers({ env, flows = [], allowFailures }: Setting = 
   }
   const request = { conversation: CHAT, input: { title: "Deploy 7", approvers: [ben] } };
   return { bot, teams, chat, call, request };
+}
+
+/** The block of code in the manual that begins with this text. */
+export function exampleIn(start: string): string {
+  const page = readFileSync(new URL("../../../docs/pipelines.md", import.meta.url), "utf8");
+  const block = [...page.matchAll(/^```\w+\n(.*?)^```/gms)].find(([, code]) => code?.startsWith(start))?.[1];
+  if (!block) throw new Error(`docs/pipelines.md has no example that begins with "${start}".`);
+  return block;
 }
