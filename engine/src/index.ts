@@ -21,7 +21,7 @@ export type { Handler, Turn } from "./messaging/handlers.ts";
 export { defineAction } from "./messaging/handlers.ts";
 export type { MessageRef, Thread } from "./messaging/thread.ts";
 export type { Directory } from "./people/directory.ts";
-export { type Conversation, type Person, type PersonRef, person, samePerson, type Who } from "./people/person.ts";
+export { type Conversation, type Person, type PersonRef, person, samePerson, type Who, who } from "./people/person.ts";
 export { type MountedBot, type MountedTurn, mount } from "./server/mount.ts";
 export { type Extension, exitWith, type RunningBot, run } from "./server/serve.ts";
 export { loadEnv, readEnv, readSettings } from "./settings/index.ts";

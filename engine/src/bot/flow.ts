@@ -11,6 +11,7 @@ import type { Registry } from "../messaging/handlers.ts";
 import type { PersonRef } from "../people/person.ts";
 import { asStored } from "../support/json.ts";
 import type { Duration } from "../support/time.ts";
+import { CALLBACK_FLOW, callBack, publish } from "./callers.ts";
 import { type Records, recordsOf } from "./records.ts";
 
 /**
@@ -44,6 +45,10 @@ export type FlowContext<Input> = {
    * the step that it undoes.
    */
   onExit(name: string, cleanUp: (context: StepContext) => unknown): void;
+  /** Gives the program that started the run its `result` now, while the flow goes on. Once in a run. */
+  publish(result: unknown): Promise<void>;
+  /** The program that started it over HTTP or MCP, if one did. */
+  readonly caller: { readonly name: string; readonly label: string } | undefined;
   /** Each call is a step of its own, so a replay gets the same value and writes nothing twice. */
   readonly conversationState: FlowState;
   /** The requester's. */
@@ -93,6 +98,7 @@ interface Flows extends Registry {
 export const programOf =
   (bot: Flows): Program =>
   (pass) => {
+    if (pass.run.flow === CALLBACK_FLOW) return callBack(pass);
     const flow = bot.flows.get(pass.run.flow);
     return flow && call(bot, flow, pass);
   };
@@ -102,11 +108,13 @@ async function call(bot: Flows, flow: Flow, pass: Pass): Promise<unknown> {
   const { requester, conversation } = run.launch;
   const { data: input, error } = flow.schema.safeParse(run.launch.input);
   if (error) throw new ReplayError(`The schema of "${flow.name}" no longer takes this run's input: ${error.message}`);
+  const caller = run.launch.caller && { name: run.launch.caller.name, label: run.launch.caller.label };
   const scope: FlowScope = {
     kernel,
     bot,
     pass,
     actor: requester,
+    caller,
     runId: run.id,
     perform: (kind, content, prepare, label) => pass.perform(kind, content, prepare, label),
     originalOf: (id) => journal.originalOf(id),
@@ -126,6 +134,8 @@ async function call(bot: Flows, flow: Flow, pass: Pass): Promise<unknown> {
     sleep: (name, time) => sleep(pass, name, time),
     waitFor: (name, schema, options) => waitFor(pass, name, schema, options),
     onExit: (name, cleanUp) => pass.onExit(name, cleanUp),
+    publish: (result) => publish(pass, result),
+    caller,
     conversationState: new StateInSteps(pass, "conversation", conversationHolder(conversation.id)),
     userState: new StateInSteps(pass, "user", requester?.id && personHolder({ id: requester.id })),
     records: recordsOf(() => {

@@ -122,6 +122,7 @@ export class Checkpoints {
         if (status !== "completed") await reportStop(kernel, tx, ended, outcome ?? {});
         else if (hasOpenWaits) await abandonWaits(kernel, tx, run.id, { reason: "it is no longer needed" });
       }
+      if (isOurDoing && !wasStopped) await kernel.hooks.runEnded(kernel, tx, ended);
       await (owesExits ? wakeRun(kernel, tx, run.id) : afterFinish(kernel, tx, ended));
       return true;
     });

@@ -84,6 +84,7 @@ export async function cancelLocked(kernel: Kernel, tx: Transaction, run: RunRow,
   const { id } = run;
   const outcome = isUnderWay(run) ? null : run.outcome;
   await runs.amend(tx, { id, status: "cancelled", outcome, finished_at: null });
+  await kernel.hooks.runEnded(kernel, tx, { ...run, status: "cancelled" });
   if (run.owner || (await readJournal(tx, id)).owedExits.length > 0) {
     await wakeRun(kernel, tx, id);
   } else {

@@ -31,6 +31,8 @@ type Hook<Args extends unknown[]> = (kernel: Kernel, tx: Transaction, ...args: A
 export interface Hooks {
   tell: Hook<[to: Conversation, text: string]>;
   withdrawRequests: Hook<[runId: string, why: Cancellation]>;
+  /** The run has ended or is held, though its exits may be yet to run. */
+  runEnded: Hook<[run: ClaimedRun]>;
   /** The run has ended, and so have its exits. */
   runFinished: Hook<[run: ClaimedRun]>;
   /** A message will never arrive. */

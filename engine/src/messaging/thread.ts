@@ -23,6 +23,8 @@ export interface Scope {
   readonly bot: Registry;
   /** On whose behalf the code acts. */
   readonly actor?: PersonRef;
+  /** The program behind it, which the flows that it starts name too. */
+  readonly caller?: Launch["caller"];
   readonly runId?: string;
   /** Has the effect happen once, and returns the id that it was prepared with. `content` tells effects apart. */
   perform(kind: string, content: unknown, prepare: (id: string) => Effect, label?: string): Promise<string>;
@@ -172,6 +174,7 @@ export class Thread {
       input: storableInput(flow, input),
       conversation: this.conversation,
       requester: requester && (requester === actor ? identify(requester) : checkWho(requester)),
+      caller: this.scope.caller,
     };
   }
 

@@ -22,8 +22,8 @@ export function conversationNear(id: string, { channel, tenantId, route }: Conve
 }
 
 /** Where a run with no conversation stands: in a tenant, from which it can reach people and other conversations. */
-export function nowhereNear({ channel, tenantId, route }: Conversation): Conversation {
-  return { id: `nowhere:${tenantId}`, type: "personal", channel, tenantId, route, isNowhere: true };
+export function nowhereNear({ channel, tenantId, route }: Conversation, caller: string): Conversation {
+  return { id: `nowhere:${tenantId}:${caller}`, type: "personal", channel, tenantId, route, isNowhere: true };
 }
 
 /** The channel that holds a thread; any other id is returned as it is. */

@@ -120,3 +120,28 @@ export const externalId = z
   .min(1)
   .max(512)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u);
+
+const name = z.string().max(200).optional();
+const email = z.string().trim().toLowerCase().regex(EMAIL, "Give one e-mail address, such as ben@example.com.");
+
+/**
+ * For someone whom another program names: an e-mail address, `{ email }`, `{ aadObjectId }` or `{ id }`.
+ *
+ * @example
+ * const input = z.object({ approvers: z.array(who).min(1) });
+ */
+export const who: z.ZodType<Who, Who | string> = z
+  .union(
+    [
+      email,
+      z.object({ id: externalId, aadObjectId: externalId.optional(), name }),
+      z.object({ aadObjectId: externalId, name }),
+      z.object({ email, name }),
+    ],
+    "Name a person by e-mail address, or as { email }, { aadObjectId } or { id }.",
+  )
+  .transform((given) => (typeof given === "string" ? { email: given } : given))
+  .superRefine((given, context) => {
+    const problem = "email" in given ? undefined : problemWithIds(given);
+    if (problem) context.addIssue(problem);
+  });

@@ -13,11 +13,12 @@ import {
 } from "@modelcontextprotocol/server/ext/tasks";
 import type { Logger } from "pino";
 import * as z from "zod";
+import { type Report, reportOf } from "../bot/callers.ts";
 import type { Flow } from "../bot/flow.ts";
 import { PipelineError } from "./access.ts";
 import { jsonSchemaOf } from "./openapi.ts";
-import { type Report, reportOf, type Waiters } from "./report.ts";
 import { type CallerRuns, type RunName, startRequest } from "./runs.ts";
+import type { Waiters } from "./waiters.ts";
 
 /** Clients give a call 60 s by default. */
 const LONGEST_WAIT_SECONDS = 50;

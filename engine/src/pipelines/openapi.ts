@@ -1,10 +1,12 @@
 import * as z from "zod";
+import type { Report } from "../bot/callers.ts";
 import type { Flow } from "../bot/flow.ts";
-import { LONGEST_WAIT_SECONDS, reportSchema } from "./report.ts";
 import { startRequest } from "./runs.ts";
+import { LONGEST_WAIT_SECONDS } from "./waiters.ts";
 
 /** What a client must send to fit the schema. What JSON Schema cannot say, such as a refinement, is left open. */
-export const jsonSchemaOf = (schema: z.ZodType) => z.toJSONSchema(schema, {
+export const jsonSchemaOf = (schema: z.ZodType) =>
+  z.toJSONSchema(schema, {
     io: "input",
     unrepresentable: "any",
     override({ jsonSchema }) {
@@ -12,6 +14,13 @@ export const jsonSchemaOf = (schema: z.ZodType) => z.toJSONSchema(schema, {
       if (/\\p\{/i.test(jsonSchema.pattern ?? "")) delete jsonSchema.pattern;
     },
   });
+
+const reportSchema: z.ZodType<Report> = z.object({
+  id: z.string().describe("The run's id in the audit trail."),
+  status: z.string().describe("running, waiting, held, completed, failed or cancelled. Completed does not mean yes."),
+  settled: z.boolean().describe("True once there is nothing more to wait for."),
+  result: z.unknown().optional().describe("What the flow published or returned. Only this can give consent."),
+});
 
 const schemaRef = (name: string) => ({ $ref: `#/components/schemas/${name}` });
 const json = (schema: object) => ({ "application/json": { schema } });
@@ -123,5 +132,17 @@ function pathsOf(flow: Flow, name: string): [string, object][] {
       responses: { 200: report("The run as it now stands."), ...REFUSALS },
     },
   };
-  return [[path, run]];
+  const event = {
+    parameters: [KEY, inPath("name", "The name that the flow gives `waitFor`.")],
+    post: {
+      operationId: `signal_${name}`,
+      summary: "Send the run an event. It is kept until the flow waits for it.",
+      requestBody: { content: json({}) },
+      responses: { 202: report("The event is stored."), 409: refusal("The run has ended."), ...REFUSALS },
+    },
+  };
+  return [
+    [path, run],
+    [`${path}/events/{name}`, event],
+  ];
 }

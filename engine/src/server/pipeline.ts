@@ -1,10 +1,9 @@
-import { HTTPException } from "hono/http-exception";
 import { prettifyError } from "zod";
 import type { Runtime } from "../bot/runtime.ts";
 import { Callers, PipelineError } from "../pipelines/access.ts";
 import { describeFlows } from "../pipelines/openapi.ts";
-import { Waiters } from "../pipelines/report.ts";
 import { CallerRuns, type RunName, startRequest } from "../pipelines/runs.ts";
+import { Waiters } from "../pipelines/waiters.ts";
 import type { Settings } from "../settings/index.ts";
 import { jsonBodyOf, type RequestContext, type Routes } from "./http.ts";
 
@@ -30,7 +29,8 @@ export function addPipelineRoutes(routes: Routes, settings: Settings, runtime: R
         return c.json({ error }, 429, { "retry-after": String(seconds) });
       }
       return handle(c, new CallerRuns(runtime, settings, caller)).catch((error) => {
-        throw error instanceof PipelineError ? new HTTPException(error.status, { message: error.message }) : error;
+        if (!(error instanceof PipelineError)) throw error;
+        return c.json({ error: error.message }, error.status, error.status === 503 ? { "retry-after": "2" } : {});
       });
     };
   const reportOn = async (c: RequestContext, runs: CallerRuns, seconds = 0) =>
@@ -58,6 +58,16 @@ export function addPipelineRoutes(routes: Routes, settings: Settings, runtime: R
       return c.json(await reportOn(c, runs));
     }),
   );
+  routes.post(
+    `${run}/events/:name`,
+    asCaller(async (c, runs) => {
+      const { headers } = c.env.incoming;
+      const hasBody = Number(headers["content-length"]) > 0 || "transfer-encoding" in headers;
+      await runs.signal(nameIn(c), c.req.param("name") ?? "", hasBody ? await jsonBodyOf(c) : undefined);
+      return c.json(await reportOn(c, runs), 202);
+    }),
+  );
+  routes.all(`${run}/events/:name`, (c) => c.json({ error: "Use POST." }, 405, { allow: "POST" }));
   routes.all(run, (c) => c.json({ error: "Use PUT, GET or DELETE." }, 405, { allow: "PUT, GET, DELETE" }));
 
   routes.get(

@@ -120,3 +120,12 @@ function problemsOf(caller: Caller, others: Caller[]): string[] {
     isUnsigned && `${variableOf(caller, "CALLBACK_SECRET")} is missing, and ${variableOf(caller, "CALLBACKS")} is set.`,
   ].filter((problem) => typeof problem === "string");
 }
+
+/** Whether the address is under one of the caller's prefixes, on whole segments of the path. */
+export function mayCallBack({ callbacks }: Caller, address: string): boolean {
+  const url = URL.parse(address);
+  // Some servers read these as a separator or a dot segment, which would lead out from under the prefix.
+  if (!url || url.username || url.password || /%(2f|5c|25)|\.\.(;|%3b)/i.test(url.pathname)) return false;
+  const asFolder = ({ protocol, host, pathname }: URL) => `${protocol}//${host}${pathname.replace(/\/?$/, "/")}`;
+  return callbacks.some((prefix) => asFolder(url).startsWith(asFolder(new URL(prefix))));
+}

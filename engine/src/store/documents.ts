@@ -11,8 +11,8 @@ export type Launch = {
   input?: Json;
   conversation: Conversation;
   requester?: PersonRef;
-  /** The program that started it over HTTP or MCP, with its key for the run and where it wants the outcome. */
-  caller?: { name: string; label: string; key: string; callback?: string };
+  /** The program behind it. The run that the program itself started also keeps what its request said. */
+  caller?: { name: string; label: string; key?: string; callback?: string; requesterEmail?: string };
 };
 
 /** `isRestored` marks a run that is held because its database was restored. */

@@ -86,6 +86,7 @@ export const migrations: Array<(dialect: Database["dialect"]) => string> = [
     alter table runs add column parent text;
     alter table runs add column wake_at bigint;
     alter table runs add column declined_by text;
+    alter table runs add column published text;
     update runs set wake_at = 0 where status = 'running' and owner is null;
     drop index runs_running;
     create index runs_leased on runs (owner) where owner is not null;

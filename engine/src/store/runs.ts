@@ -13,7 +13,7 @@ const RESUMED = sql<RunRow["status"]>`case when status = 'waiting' then 'running
 const RELEASED = { owner: null, fence: null };
 
 /** Changes nothing if the id is taken. */
-export const add = change((db, arg: Arg<Omit<RunRow, "outcome" | "finished_at" | "declined_by">>) =>
+export const add = change((db, arg: Arg<Omit<RunRow, "outcome" | "published" | "finished_at" | "declined_by">>) =>
   db
     .insertInto("runs")
     .values(arg.all(["id", "flow", "status", "launch", "queue", "parent", "owner", "fence", "wake_at", "created_at"]))
@@ -199,12 +199,21 @@ export const readJournal = query((db, arg: Arg<{ id: string }>) =>
   db.selectFrom("journal").select("events").where("run_id", "=", arg("id")).orderBy("position"),
 );
 
-export type Progress = Pick<RunRow, "id" | "status" | "outcome" | "finished_at">;
+/** Changes nothing if the run has published before. */
+export const publish = change((db, arg: Arg<Pick<RunRow, "id" | "published">>) =>
+  db
+    .updateTable("runs")
+    .set({ published: arg("published") })
+    .where("id", "=", arg("id"))
+    .where("published", "is", null),
+);
+
+export type Progress = Pick<RunRow, "id" | "status" | "outcome" | "published">;
 
 /** A prepared statement has a fixed number of parameters. */
 const SLOTS = Array.from({ length: 50 }, (_, index) => `id${index}`);
 const progressOfSome = query((db, arg: Arg<Record<string, string>>) =>
-  db.selectFrom("runs").select(["id", "status", "outcome", "finished_at"]).where("id", "in", SLOTS.map(arg)),
+  db.selectFrom("runs").select(["id", "status", "outcome", "published"]).where("id", "in", SLOTS.map(arg)),
 );
 
 export async function progressOf(tx: Transaction, ids: string[]): Promise<Progress[]> {

@@ -105,6 +105,8 @@ export type RunRow = {
   /** The instances, separated by spaces, whose code does not fit it. */
   declined_by: string | null;
   outcome: RunOutcome | null;
+  /** The result that it gave its caller before it ended. */
+  published: Pick<RunOutcome, "result"> | null;
   created_at: number;
   /** Null until it has ended, none of its steps is under way, and its exits have run. */
   finished_at: number | null;
@@ -195,7 +197,7 @@ export const JSON_COLUMNS: JsonColumns = {
   conversations: { address: true },
   messages: { controls: true },
   handlers: { received: true },
-  runs: { launch: true, outcome: true },
+  runs: { launch: true, outcome: true, published: true },
   journal: { events: true },
   signals: { sent: true },
   requests: { spec: true, roster: true, votes: true, answer: true },

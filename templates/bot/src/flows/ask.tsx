@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { Actions, Button, defineFlow, Header, Input, Message, person, Text } from "#kit";
+import { Actions, Button, defineFlow, Header, Input, Message, Text, who } from "#kit";
 
 const request = z
   .strictObject({
     title: z.string().trim().min(1).max(200).describe("What is to be approved."),
     details: z.string().max(20_000).optional().describe("All that they need to decide, as plain text."),
-    approvers: z.array(person).min(1).max(50).describe("The first of them to answer decides."),
+    approvers: z.array(who).min(1).max(50).describe("E-mail addresses. The first to answer decides."),
   })
   .describe("Asks people in Microsoft Teams to approve something. Only `approved: true` in the result is consent.");
 
@@ -32,8 +32,10 @@ export const ask = defineFlow(
   async ({ input, thread }) => {
     const answer = await thread.awaitChoice(<Request {...input} />, {
       name: "decision",
+      about: input,
       oneOf: ["approve", "reject"],
       approvers: input.approvers,
+      askIn: thread.conversation.isNowhere ? "each" : undefined,
     });
     if (answer.status !== "answered") {
       return { approved: false, outcome: answer.status, reason: "reason" in answer ? answer.reason : undefined };

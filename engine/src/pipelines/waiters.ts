@@ -1,21 +1,8 @@
-// What a caller is told of its run, and how it waits to be told.
-import * as z from "zod";
+import { type Report, reportOf } from "../bot/callers.ts";
 import type { WorkingKernel } from "../kernel/kernel.ts";
 import { Routine } from "../kernel/tasks.ts";
 import { overloaded } from "../messaging/activities.ts";
 import * as runs from "../store/runs.ts";
-
-export const reportSchema = z.object({
-  id: z.string().describe("The run's id in the audit trail."),
-  status: z.string().describe("running, waiting, held, completed, failed or cancelled. Completed does not mean yes."),
-  settled: z.boolean().describe("True once there is nothing more to wait for."),
-  result: z.unknown().optional().describe("What the flow published or returned. Only this can give consent."),
-});
-export type Report = z.output<typeof reportSchema>;
-
-export function reportOf({ id, status, outcome, finished_at }: runs.Progress): Report {
-  return { id, status, settled: finished_at !== null, result: status === "completed" ? outcome?.result : undefined };
-}
 
 /** Under the 230 s after which Azure's front ends drop a silent request. */
 export const LONGEST_WAIT_SECONDS = 120;
