@@ -57,15 +57,15 @@ test("the manual's Designer card keeps a refused form in the Playground, and a c
   await say("leave");
   await page.getByPlaceholder("A note").fill("Back on Monday");
   await page.getByRole("button", { name: "Approve", exact: true }).click();
-  await page.getByText("Who covers is required").waitFor();
+  await page.locator("span", { hasText: "Who covers is required" }).waitFor();
   await expect.poll(() => page.getByPlaceholder("A note").inputValue()).toBe("Back on Monday");
   await page.getByPlaceholder("Who covers").fill("Ben");
   await page.getByRole("button", { name: "Approve", exact: true }).click();
-  await page.getByText("Enjoy your leave.").waitFor();
+  await page.locator("span", { hasText: "Enjoy your leave." }).waitFor();
   expect(await page.getByText("Back on Monday").count()).toBe(1);
 
   await say("chart");
-  await page.getByText("Pods by region").waitFor();
+  await page.locator("span", { hasText: /^Pods by region$/ }).waitFor();
   expect(await page.getByText(/full width/i).count()).toBe(0);
 });
 

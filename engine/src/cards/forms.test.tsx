@@ -107,13 +107,16 @@ describe("a button that requires a field", () => {
 
   test("is a changed request for a run that waits without it", () => {
     const questionOf = (requires?: string[]) => ({
-      ...bindControls(toTree([<Input name="a" />, <Button requires={requires}>No</Button>]), "id", {
-        isQuestion: true,
-      }),
-      rule: { approvers: "anyone" as const, needed: 1 },
-      conversation: "chat",
+      shown: "the same card",
+      terms: {
+        ...bindControls(toTree([<Input name="a" />, <Button requires={requires}>No</Button>]), "id", {
+          isQuestion: true,
+        }),
+        rule: { approvers: "anyone" as const, needed: 1 },
+        conversation: "chat",
+      },
     });
-    expect(differenceBetween(questionOf(), questionOf(["a"]))).toContain("has changed");
+    expect(differenceBetween(questionOf(), questionOf(["a"]))).toContain("a button that it offered has changed");
     expect(differenceBetween(questionOf(["a"]), questionOf())).toBeUndefined();
   });
 });
