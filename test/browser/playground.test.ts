@@ -81,7 +81,7 @@ test("a card that goes to someone's own chat is explained, and its link answers 
   await page.locator("[data-lexical-editor=true]").fill("ask");
   await page.keyboard.press("Enter");
 
-  await dev.printed(/went to Megan's own chat, which the Playground does not show\. Answer it as Megan/);
+  await dev.printed(/went to a personal chat with Megan, which the Playground does not show\. Answer it as Megan/);
   await page.goto(linkIn(dev.output()));
   await page.getByRole("button", { name: "Approve", exact: true }).click();
   await page.getByText("Megan chose “Approve”").waitFor();

@@ -6,8 +6,7 @@ import type { Database, Transaction } from "../store/index.ts";
 import * as listings from "../store/listings.ts";
 import * as requests from "../store/requests.ts";
 import type { ListingRow, RequestRow } from "../store/tables.ts";
-import { everyoneAsked, isAwaited } from "./roster.ts";
-import { nameOfApprover } from "./rule.ts";
+import { approversOf, everyoneAsked, hasOwnCard, isAwaited } from "./roster.ts";
 
 /** How much of a card, and of each vote's fields, a search finds. */
 const SEARCHED = 1000;
@@ -41,9 +40,11 @@ async function relistRun(tx: Transaction, listing: Listing, before: RequestRow |
   const { run_id, spec, votes } = after;
   const isTheirs = ({ by }: Vote) => spec.requester && samePerson(by, spec.requester);
   const entered = wordsIn(votes.slice(before?.votes.length).filter(isTheirs));
-  const words = (before || spec.origin ? "" : wordsOnCard(after)) + entered;
-  if (before ? !entered : await listings.addIfFirst(tx, { ...listing, run_id, words })) return;
-  await listings.extendFirst(tx, { ...listing, run_id, words, people: before ? "" : listing.people });
+  const words = (before || spec.origin || spec.rule.askIn ? "" : wordsOnCard(after)) + entered;
+  const known = before ? approversOf(before) : [];
+  const added = approversOf(after).filter((person) => !known.some((other) => samePerson(other, person)));
+  const found = { ...listing, run_id, words, people: asSet(added.map(({ name }) => name)) };
+  if (before ? words || found.people : !(await listings.addIfFirst(tx, found))) await listings.extendFirst(tx, found);
 }
 
 /** Stored rows are found again by their list, party and position, so a change to those needs a migration. */
@@ -56,39 +57,34 @@ function listingsOf(request: RequestRow | undefined): Map<string, Listing> {
   const voters = votes.map(({ by }) => by);
   const changedAt = lastChangeOf(request);
 
-  function add(list: "sent" | "waiting" | "history" | "open-to-all", party: string) {
-    const named =
-      typeof rule.approvers === "string" ? [] : rule.approvers.map((one) => ({ name: nameOfApprover(one) }));
-    const people = list === "sent" ? named : list === "history" ? [requester, ...voters] : [requester];
-    const excluded =
-      (rule.approvers === "anyone-but-requester" || rule.excludeRequester) && requester
-        ? [requester, ...voters]
-        : voters;
+  const asked = everyoneAsked(request);
+  const hasNoSay = requester && (rule.approvers === "anyone-but-requester" || rule.excludeRequester) ? [requester] : [];
+
+  function add(list: "sent" | "waiting" | "history" | "open-to-all", party: string, isInOwnChat = false) {
+    const people = list === "sent" ? [] : list === "history" ? [requester, ...voters] : [requester];
     const listing = {
       list,
       tenant: where.tenantId,
       party,
       position: list === "sent" ? -created_at : list === "history" ? -changedAt : expires_at,
       request_id,
-      conversation: containerOf(((list === "sent" && spec.origin) || where).id),
+      conversation: isInOwnChat ? "" : containerOf(((list === "sent" && spec.origin) || where).id),
       kind: spec.flow,
       people: asSet(people.map((person) => person?.name)),
-      excluded: list === "open-to-all" ? asSet(excluded.map(partyOf)) : "",
+      // Those who were asked have listings of their own.
+      excluded: list === "open-to-all" ? asSet([...hasNoSay, ...voters, ...asked].map(partyOf)) : "",
     };
-    found.set([list, party, listing.position, listing.people, listing.excluded].join(), listing);
+    found.set([list, party, listing.position, listing.conversation, listing.people, listing.excluded].join(), listing);
   }
 
   if (requester) add("sent", partyOf(requester));
-  if (typeof rule.approvers === "string") {
-    if (!answer) add("open-to-all", containerOf(where.id));
-    for (const { by } of votes) add("history", partyOf(by));
-  } else if (roster) {
-    // Someone may have joined a group since it was listed.
-    if (!answer && roster.isPosted && roster.groups.length > 0) add("open-to-all", containerOf(where.id));
-    for (const { by } of votes) add("history", partyOf(by));
-  }
-  for (const approver of everyoneAsked(request))
-    add(answer || !isAwaited(request, approver) ? "history" : "waiting", partyOf(approver));
+  // Someone may have joined a group since its members were listed.
+  const groups = typeof rule.approvers === "string" ? [] : (roster?.groups.map(({ group }) => group) ?? []);
+  if (!answer && (typeof rule.approvers === "string" || (roster?.isPosted && groups.length > 0)))
+    add("open-to-all", [containerOf(where.id), ...groups].join("\n"));
+  for (const person of asked)
+    add(answer || !isAwaited(request, person) ? "history" : "waiting", partyOf(person), hasOwnCard(request, person));
+  for (const voter of voters) if (!asked.some((person) => samePerson(person, voter))) add("history", partyOf(voter));
   return found;
 }
 

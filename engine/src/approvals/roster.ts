@@ -140,6 +140,12 @@ export function whoMayAnswer({ spec, roster }: Request): string {
 export const copyFor = ({ roster }: Pick<RequestRow, "roster">, person: PersonRef): Copy | undefined =>
   roster?.copies.findLast(({ to }) => samePerson(to, person));
 
+/** Whether they were sent a card of their own, and it was not refused. */
+export function hasOwnCard(request: Pick<RequestRow, "roster">, person: PersonRef): boolean {
+  const copy = copyFor(request, person);
+  return Boolean(copy && !copy.failure);
+}
+
 /** The roster with a card for this person, unless they have one. */
 export function withCopyFor(requestId: string, roster: Roster, to: PersonRef): Roster {
   const copy = copyFor({ roster }, to);

@@ -1,6 +1,8 @@
 // All that the agent and the tab may use beyond the engine's exports. Nothing here is promised to a team's code.
 import type { Logger } from "pino";
 import { cancelRequest, subjectOf } from "../approvals/endings.ts";
+import { handOn } from "../approvals/hand-on.tsx";
+import { setStandIn, standInOf } from "../approvals/stand-ins.ts";
 import { listOlderRequests } from "../approvals/listings.ts";
 import { seatsOf } from "../approvals/roster.ts";
 import { identify } from "../approvals/rule.ts";
@@ -37,7 +39,8 @@ import type { Json } from "../support/json.ts";
 export { describeAnswer, enteredIn } from "../approvals/card.tsx";
 export { filterFor, lastChangeOf, partyOf } from "../approvals/listings.ts";
 export { countedVotes, currentSpec } from "../approvals/quorum.tsx";
-export { everyoneAsked, needsRoster, seatsOf, whoMayAnswer } from "../approvals/roster.ts";
+export { seatsToGive } from "../approvals/hand-on.tsx";
+export { copyFor, everyoneAsked, hasOwnCard, isAwaited, needsRoster, seatsOf, whoMayAnswer } from "../approvals/roster.ts";
 export {
   describeApprovers,
   isPersonRef,
@@ -48,6 +51,7 @@ export {
   sameRule,
 } from "../approvals/rule.ts";
 export type { ChoiceOptions } from "../approvals/terms.ts";
+export type { Verdict } from "../approvals/votes.ts";
 export { textMessage } from "../cards/renderer.ts";
 export type { ConnectedKernel } from "../kernel/kernel.ts";
 export { Routine } from "../kernel/tasks.ts";
@@ -243,6 +247,17 @@ export class RequestStore {
         via: "tab",
       });
     });
+  }
+
+  handOn(id: string, by: Person, email: string): Promise<Verdict> {
+    return handOn(this.kernel, id, by, { email }, "tab");
+  }
+
+  readonly standInOf = this.#reading((tx, person: PersonRef) => standInOf(this.kernel, tx, person));
+
+  /** Undefined ends the arrangement. Throws a `StandInError`. */
+  setStandIn(near: Conversation, absent: PersonRef, wanted: Parameters<typeof setStandIn>[3]) {
+    return setStandIn(this.kernel, near, absent, wanted);
   }
 
   /** Audits a try by someone who is not where the card is. */

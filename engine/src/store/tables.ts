@@ -144,12 +144,12 @@ export type ListingRow = {
   /** `unlisted` marks a request of an earlier release, which the tab lists when it is first opened. */
   list: "sent" | "waiting" | "history" | "open-to-all" | "unlisted";
   tenant: string;
-  /** A person's object id, or else their Teams id. In `open-to-all`, a conversation's id. */
+  /** A person's object id, or else their Teams id. In `open-to-all`, a conversation's id, then any groups, a line each. */
   party: string;
   /** Lists run from the lowest up: an expiry, or a time made negative so that the newest comes first. */
   position: number;
   request_id: string;
-  /** Where `words` were shown. Only people there may search them. */
+  /** Where `words` were shown. Only people there may search them. Empty for a card in their own chat. */
   conversation: string;
   /** The rest are what a search or a filter compares. This is the flow's name. */
   kind: string;

@@ -3,6 +3,8 @@ import {
   type ConnectedKernel,
   countedVotes,
   everyoneAsked,
+  hasOwnCard,
+  isAwaited,
   idFrom,
   lastChangeOf,
   listNames,
@@ -29,9 +31,10 @@ export type Access = {
   isApprover: boolean;
   /** The request names them, or they have voted, wherever they are now. */
   isNamed: boolean;
-  hasVoted: boolean;
+  /** Neither they nor anyone in their place has answered, and they have not handed it on. */
+  isAwaited: boolean;
   seesCard: boolean;
-  /** Teams did not say whether they are where the card is, so they count as outside. */
+  /** Teams or the directory did not say whether they belong, so they count as not. */
   isUnconfirmed: boolean;
 };
 
@@ -45,23 +48,45 @@ const namedIn = (request: RequestRow) => (request.roster ? [] : everyoneAsked(re
 
 /** The tab shows nobody a card that the chat does not. With `fresh`, no remembered membership counts. */
 export async function accessTo(tab: Tab, viewer: Viewer, request: RequestRow, { fresh = false } = {}): Promise<Access> {
-  const { spec } = request;
-  const since = fresh ? Number.POSITIVE_INFINITY : lastChangeOf(request);
-  const membership = isInTenant(request, viewer) ? await membershipIn(tab, viewer, spec.where, since) : undefined;
+  const membership = await membershipFor(tab, viewer, request, fresh);
   const seesCard = isMember(membership);
   const person = seesCard ? membership : personOf(viewer);
   const isThem = (other?: PersonRef) => Boolean(membership && other && samePerson(other, person));
   const hasVoted = (request.answer ? request.votes : countedVotes(request)).some(({ by }) => isThem(by));
+  const hasSeat = seesCard && (await holdsSeat(tab, request, person, fresh));
   return {
     person,
-    isRequester: isThem(spec.requester),
-    isApprover: seesCard && seatsOf(request, person).some(({ groups }) => !groups),
+    isRequester: isThem(request.spec.requester),
+    isApprover: hasSeat === true,
     isNamed: hasVoted || everyoneAsked(request).some(isThem),
-    hasVoted,
+    isAwaited: request.roster ? isAwaited(request, person) : !hasVoted,
     seesCard,
-    isUnconfirmed: membership === "unconfirmed",
+    isUnconfirmed: membership === "unconfirmed" || hasSeat === "unconfirmed",
   };
 }
+
+/** Whether they are where one of the request's cards is. Undefined for another tenant's. */
+async function membershipFor(tab: Tab, viewer: Viewer, request: RequestRow, fresh: boolean) {
+  if (!isInTenant(request, viewer)) return undefined;
+  if (hasOwnCard(request, viewer)) return personOf(viewer);
+  if (request.roster?.isPosted === false) return "outside";
+  return membershipIn(tab, viewer, request.spec.where, fresh ? Number.POSITIVE_INFINITY : lastChangeOf(request));
+}
+
+async function holdsSeat({ members }: Tab, request: RequestRow, person: Person, fresh: boolean) {
+  const seats = seatsOf(request, person);
+  if (seats.some(({ groups }) => !groups)) return true;
+  if (request.answer) return false;
+  const answers = await Promise.all(
+    seats.map(({ holder, groups = [] }) => members.isInAny(holder, groups, request.spec.where, { fresh })),
+  );
+  return bestOf(answers);
+}
+
+type Finding = boolean | "unconfirmed";
+
+const bestOf = (findings: Finding[]): Finding =>
+  findings.includes(true) || (findings.includes("unconfirmed") && "unconfirmed");
 
 export async function membershipIn(tab: Tab, viewer: Viewer, where: Conversation, since: number): Promise<Membership> {
   const owner = where.with ?? where.member;
@@ -157,10 +182,11 @@ export const isMember = (membership?: Membership): membership is Person => typeo
 export class Members {
   readonly #checks = new LRUCache<string, Check>({ max: 100_000 });
   readonly #teamsIds = new LRUCache<string, string>({ max: 10_000 });
+  readonly #inGroup = new LRUCache<string, { at: number; result: Promise<Finding> }>({ max: 10_000 });
   #allowance = { calls: SEARCH.burst, at: 0 };
 
   constructor(
-    private readonly kernel: Pick<ConnectedKernel, "log" | "now">,
+    private readonly kernel: Pick<ConnectedKernel, "log" | "now" | "people">,
     private readonly lookUp: Transport["member"],
   ) {}
 
@@ -178,6 +204,23 @@ export class Members {
       check = started;
     }
     return check.settled ? check.result : within<Membership>(PATIENCE_MS, check.result, () => "unconfirmed");
+  }
+
+  /** Whether the directory has them in one of these groups. An answer, or a failure, is kept for a while. */
+  async isInAny(person: PersonRef, groups: readonly string[], near: Conversation, { fresh = false } = {}): Promise<Finding> {
+    const { people, log } = this.kernel;
+    const check = async (group: string) => {
+      const key = [near.tenantId, partyOf(person), group].join("\n");
+      const known = fresh ? undefined : this.#inGroup.get(key);
+      if (known && !this.#isOlder({ at: known.at, settled: await known.result }, TRUSTED_MS)) return known.result;
+      const result = people.isMember(person, group, near).catch((err) => {
+        log.warn({ err }, "could not look up a group");
+        return "unconfirmed" as const;
+      });
+      this.#inGroup.set(key, { at: this.kernel.now(), result });
+      return result;
+    };
+    return bestOf(await Promise.all(groups.map(check)));
   }
 
   /** The first few of the conversations that are to be asked on the off chance. All viewers share one allowance. */
@@ -201,7 +244,7 @@ export class Members {
     return { ...viewer, id: viewer.id || (this.#teamsIds.get(keyOf(viewer)) ?? "") };
   }
 
-  #isOlder({ at, settled }: Check, age: number): boolean {
+  #isOlder({ at, settled }: { at: number; settled?: Membership | Finding }, age: number): boolean {
     return this.kernel.now() - at > (settled === "unconfirmed" ? RETRY_MS : age);
   }
 

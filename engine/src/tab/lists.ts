@@ -1,6 +1,6 @@
 import { HTTPException } from "hono/http-exception";
 import { type Cursor, filterFor, partyOf, type Source } from "../bot/internals.ts";
-import { accessTo, isMember, isTheirs, membershipIn, type Tab, withTeamsId } from "./access.ts";
+import { accessTo, isMember, isTheirs, type Membership, membershipIn, type Tab, withTeamsId } from "./access.ts";
 import {
   type Choices,
   type HistoryEntry,
@@ -121,12 +121,20 @@ class List {
     const { listings } = this.tab.store;
     const selection = { ...this.selection, list: "open-to-all" } as const;
     const groups = (await listings.countByParty(selection))
-      .map((group) => ({ ...group, conversation: group.party }))
+      .map((group) => ({ ...group, conversation: group.party.split("\n", 1)[0] ?? "" }))
       .sort((one, other) => one.first - other.first);
     const sampleOf = async ({ party }: { party: string }) =>
       (await listings.page({ ...selection, party, ...START, limit: 1 }))[0]?.request_id;
     for (const { party, first, total } of await this.#whereMember(groups, sampleOf))
-      this.#add({ list: "open-to-all", party, first }, total);
+      if (await this.#isInOneOf(party.split("\n").slice(1))) this.#add({ list: "open-to-all", party, first }, total);
+  }
+
+  /** True if there are no groups to be in. */
+  async #isInOneOf(groups: string[]): Promise<boolean> {
+    const [near] = groups.length > 0 ? await this.tab.store.someConversations({ tenant: this.viewer.tenantId }) : [];
+    const finding = near ? await this.tab.members.isInAny(this.viewer, groups, near.address) : groups.length === 0;
+    this.incomplete ||= finding === "unconfirmed";
+    return finding === true;
   }
 
   #add(part: Part, total: number): void {
@@ -140,7 +148,7 @@ class List {
     sampleOf: (group: Group) => Promise<string | undefined>,
   ): Promise<Group[]> {
     const { tab, viewer } = this;
-    const known = new Map(groups.map((group) => [group, tab.members.recall(viewer, group.conversation)]));
+    const known = new Map<Group, Membership | undefined>(groups.map((group) => [group, group.conversation ? tab.members.recall(viewer, group.conversation) : viewer]));
     const unasked = groups.filter((group) => !known.get(group));
     await Promise.all(
       tab.members.ration(unasked).map(async (group) => {
@@ -203,7 +211,7 @@ class List {
     this.incomplete ||= access.isUnconfirmed;
     if (access.isUnconfirmed || !isTheirs(access) || (this.selection.word1 && !access.seesCard)) return undefined;
     const summary = summaryOf({ request, access }, tab.now());
-    const isWaiting = (access.isApprover || access.isNamed) && !access.hasVoted && summary.status === "open";
+    const isWaiting = (access.isApprover || !access.seesCard) && access.isAwaited && summary.status === "open";
     return this.search.list === "history" || isWaiting
       ? { summary, history: historyOf({ request, access }) }
       : undefined;

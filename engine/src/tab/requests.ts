@@ -1,13 +1,15 @@
 import { HTTPException } from "hono/http-exception";
+import { StandInError } from "../approvals/stand-ins.ts";
+import { copyFor, personalChatOf, type Verdict } from "../bot/internals.ts";
 import { absenceIn, accessTo, isInTenant, isTheirs, type Tab, withTeamsId } from "./access.ts";
 import { linkToCard } from "./links.ts";
-import type { BatchItem, BatchResult, Detail, Submission, Viewer } from "./shared.ts";
+import type { BatchItem, BatchResult, Cover, Detail, Submission, Viewer, WantedStandIn } from "./shared.ts";
 import { detailOf, isBatchable, runOf } from "./views.ts";
 
 // One wording for every case, so that nobody learns whether someone else's request exists.
 const notFound = () => new HTTPException(404, { message: "This request is for someone else, or is no longer kept." });
 const unconfirmed = () =>
-  new HTTPException(503, { message: "Teams did not confirm that you are in this conversation. Try again shortly." });
+  new HTTPException(503, { message: "Teams did not confirm that this request is yours. Try again shortly." });
 
 async function find(tab: Tab, signedIn: Viewer, id: string, options?: { fresh: boolean }) {
   const request = await tab.store.find({ id });
@@ -21,8 +23,10 @@ export async function readRequest(tab: Tab, signedIn: Viewer, id: string): Promi
   if (access.isUnconfirmed) throw unconfirmed();
   if (!isTheirs(access)) throw notFound();
   const detail = detailOf({ request, access }, tab.now());
-  const card = access.seesCard ? await tab.store.cardOf({ id }) : undefined;
-  if (card?.activity_id) detail.chatLink = linkToCard(tab.appId, request.spec.where, card.activity_id);
+  const copy = copyFor(request, access.person);
+  const where = copy ? personalChatOf(copy.to, request.spec.where) : request.spec.where;
+  const card = access.seesCard ? await tab.store.cardOf({ id: copy?.id ?? id }) : undefined;
+  if (card?.activity_id) detail.chatLink = linkToCard(tab.appId, where, card.activity_id);
   if (detail.canCancel) detail.absence = await absenceIn(tab, request);
 
   const run = access.isRequester ? await runOf(tab, viewer, request.run_id) : undefined;
@@ -52,9 +56,38 @@ export async function answerRequest(
   }
   const verdict = await tab.store.answer(id, by, key, Object.fromEntries(fields));
   if (!verdict || !isTheirs(access)) throw notFound();
-  if (verdict.outcome !== "refused") return;
-  const statuses: Record<string, 400 | 403> = { invalid: 400, "not-offered": 400, "not-an-approver": 403 };
-  throw new HTTPException(statuses[verdict.reason] ?? 409, { message: verdict.explanation });
+  throwIfRefused(verdict);
+}
+
+const STATUSES: Record<string, 400 | 403 | 503> = { invalid: 400, "not-offered": 400, "not-an-approver": 403, unconfirmed: 503 };
+
+function throwIfRefused(verdict: Verdict): void {
+  if (verdict.outcome === "refused")
+    throw new HTTPException(STATUSES[verdict.reason] ?? 409, { message: verdict.explanation });
+}
+
+export async function handRequestOn(tab: Tab, viewer: Viewer, id: string, email: string): Promise<void> {
+  const { access } = await find(tab, viewer, id, { fresh: true });
+  if (access.isUnconfirmed) throw unconfirmed();
+  if (!access.seesCard || !isTheirs(access)) throw notFound();
+  throwIfRefused(await tab.store.handOn(id, access.person, email));
+}
+
+export async function coverOf(tab: Tab, signedIn: Viewer): Promise<Cover> {
+  const standIn = await tab.store.standInOf((await withTeamsId(tab, signedIn)).viewer);
+  return { standIn: standIn ? { name: standIn.person.name, from: standIn.from, until: standIn.until } : null };
+}
+
+/** Null ends the arrangement. */
+export async function nameStandIn(tab: Tab, signedIn: Viewer, wanted: WantedStandIn | null): Promise<Cover> {
+  const { viewer } = await withTeamsId(tab, signedIn);
+  const [near] = await tab.store.someConversations({ tenant: viewer.tenantId });
+  if (!near) throw new HTTPException(409, { message: "Send the bot a message first, so that it can look people up." });
+  const standIn = wanted ? { person: { email: wanted.email }, from: wanted.from, until: wanted.until } : undefined;
+  await tab.store.setStandIn(near.address, viewer, standIn).catch((error) => {
+    throw error instanceof StandInError ? new HTTPException(400, { message: error.message }) : error;
+  });
+  return coverOf(tab, viewer);
 }
 
 /** Teams is asked about each, and limits such calls. */

@@ -4,11 +4,12 @@ import { Hono } from "hono";
 import { compress } from "hono/compress";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
+import { EMAIL } from "../people/person.ts";
 import { jsonBodyOf, type RequestContext, type Routes } from "../server/http.ts";
 import type { Tab } from "./access.ts";
 import { choicesIn, historyAsCsv, pageOf } from "./lists.ts";
 import { type CompiledPage, compilePage } from "./page.ts";
-import { answerBatch, answerRequest, cancelOwnRequest, readRequest } from "./requests.ts";
+import { answerBatch, answerRequest, cancelOwnRequest, coverOf, handRequestOn, nameStandIn, readRequest } from "./requests.ts";
 import { MOST_IN_BATCH } from "./shared.ts";
 import { entraSignIn, localPeople, localSignIn } from "./sign-in.ts";
 
@@ -31,6 +32,9 @@ const listQuery = filters.extend({
 const batch = z.object({
   answers: z.array(z.object({ id: z.string().regex(new RegExp(`^${ID}$`)), key: z.string() })).max(MOST_IN_BATCH),
 });
+const email = z.string().trim().max(320).regex(EMAIL, "give one address, such as ben@example.com.");
+const time = z.int().min(0).max(8e15);
+const cover = z.object({ standIn: z.object({ email, from: time, until: time }).nullable() });
 const submission = z.object({
   key: z.string(),
   fields: z.array(z.tuple([z.string(), z.union([z.string(), z.array(z.string())])])).default([]),
@@ -87,6 +91,17 @@ export async function tabRoutes(tab: Tab, { isLocal, tenants, clientId, page, ke
     await cancelOwnRequest(tab, await viewerOf(c), c.req.param("id"));
     return c.json({});
   });
+
+  routes.post(`${REQUEST}/hand-on`, async (c) => {
+    await handRequestOn(tab, await viewerOf(c), c.req.param("id"), parse(z.object({ email }), await jsonBodyOf(c)).email);
+    return c.json({});
+  });
+
+  routes.get("/tab/api/cover", async (c) => c.json(await coverOf(tab, await viewerOf(c))));
+
+  routes.post("/tab/api/cover", async (c) =>
+    c.json(await nameStandIn(tab, await viewerOf(c), parse(cover, await jsonBodyOf(c)).standIn)),
+  );
 
   routes.notFound((c) => c.json({ error: "Not found." }, 404));
   // The bot's own routes turn errors into answers.

@@ -69,6 +69,8 @@ export type HistoryEntry = {
   event: "asked" | Exclude<Status, "open" | "failed">;
   at: number;
   by?: string;
+  /** The approver in whose place they answered. */
+  onBehalfOf?: string;
   /** Who was asked. */
   of?: string;
   /** The button that was chosen. */
@@ -87,6 +89,7 @@ export type Detail = Summary & {
   /** For the requester: which approvers cannot see it, as a sentence. */
   absence?: string;
   canCancel: boolean;
+  canHandOn: boolean;
   chatLink?: string;
   history: HistoryEntry[];
 };
@@ -97,3 +100,7 @@ export type Submission = { key: string; fields: [string, string | string[]][] };
 export type BatchItem = { id: string; key: string };
 /** With no `error`, the answer was counted. */
 export type BatchResult = { id: string; error?: string };
+
+/** Who answers in the viewer's place, from one time up to another. `null` if nobody does. */
+export type Cover = { standIn: { name?: string; from: number; until: number } | null };
+export type WantedStandIn = { email: string; from: number; until: number };

@@ -1,8 +1,7 @@
 import { HTTPException } from "hono/http-exception";
 import { createRemoteJWKSet, decodeJwt, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import * as z from "zod";
-import type { RequestStore } from "../bot/internals.ts";
-import { everyoneAsked } from "../bot/internals.ts";
+import { everyoneAsked, type RequestStore } from "../bot/internals.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
 import { COLLEAGUES } from "./access.ts";
 import type { Viewer } from "./shared.ts";

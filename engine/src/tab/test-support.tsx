@@ -47,6 +47,7 @@ class SignedTeams extends TestTeams {
       ],
       log: createLog("debug", { write: (line) => this.logs.push(JSON.parse(line)) }),
       now: this.now,
+      directory: this.directory,
     });
   }
 
@@ -96,7 +97,7 @@ export const mentioned = ({ id, name }) => ({ id, name });
 export const idOn = (card) => card.card.actions[0].data.ckActionId.split(":")[1];
 
 /** Ana asks "Deploy?" in a group chat, and each later message asks its own text. */
-export async function askedInTab(options = {}, { children = null, to = (thread) => thread, env = {} } = {}) {
+export async function askedInTab(options = {}, { children = null, to = (thread) => thread, env = {}, prepare = (_teams) => {} } = {}) {
   const answers = [];
   const bot = botOf(async ({ thread, input, step }) => {
     const card = <YesNo text={input}>{children}</YesNo>;
@@ -104,6 +105,7 @@ export async function askedInTab(options = {}, { children = null, to = (thread) 
     await step("note", () => answers.push(answer));
   });
   const teams = await startSigned(bot, env);
+  prepare(teams);
   const chat = teams.groupChat(ana, ben, cy, dee);
   await chat.say("Deploy?");
   const [{ id }] = (await teams.tabOf(ana).page("sent")).requests;

@@ -4,10 +4,13 @@ import {
   countedVotes,
   currentSpec,
   enteredIn,
+  hasOwnCard,
   lastChangeOf,
+  personalChatOf,
   listNames,
   type RequestRow,
   type RequestSpec,
+  seatsToGive,
   whoMayAnswer,
 } from "../bot/internals.ts";
 import { type Conversation, samePerson } from "../people/person.ts";
@@ -30,6 +33,8 @@ export function summaryOf({ request, access }: Judged, now: number): Summary {
   const { id, spec, votes, answer } = request;
   const { seesCard } = access;
   const { title, preview } = seesCard ? openingOf(spec.card) : { title: "", preview: "" };
+  const isInOwnChat = spec.rule.askIn || hasOwnCard(request, access.person);
+  const where = isInOwnChat ? personalChatOf(access.person, spec.where) : spec.where;
   const status = statusOf(request, now);
   const deciders =
     answer?.status === "answered"
@@ -44,7 +49,7 @@ export function summaryOf({ request, access }: Judged, now: number): Summary {
     kind: spec.flow,
     requester: spec.requester?.name,
     approvers: whoMayAnswer(request),
-    conversation: (seesCard && spec.where.name) || CONVERSATIONS[spec.where.type],
+    conversation: (seesCard && where.name) || CONVERSATIONS[where.type],
     isOutside: !seesCard && !access.isRequester,
     status,
     decision: answer?.status === "answered" ? answer.title : undefined,
@@ -74,6 +79,7 @@ export function detailOf(judged: Judged, now: number): Detail {
     card: access.seesCard ? (request.answer ? request.spec : currentSpec(request)).card : undefined,
     buttons: isOpen && access.isApprover ? buttonsOf(judged) : [],
     chosen: request.votes.findLast(({ by }) => samePerson(by, access.person))?.title,
+    canHandOn: isOpen && access.isApprover && Boolean(request.spec.rule.handOn) && seatsToGive(request, access.person).length > 0,
     canCancel: isOpen && access.isRequester,
     history: historyOf(judged),
   };
@@ -107,7 +113,7 @@ function buttonsOf({ request, access }: Judged): Button[] {
   const nodes = findAll(spec.card, isSubmitButton);
   return spec.buttons.flatMap(({ key, title, rejects, requires, action }, index) =>
     // Having agreed, someone can still object.
-    action || (access.hasVoted && !rejects)
+    action || (!access.isAwaited && !rejects)
       ? []
       : { key, title, rejects, requires, style: nodes[index]?.props.style as string | undefined },
   );
@@ -131,7 +137,7 @@ export function historyOf({ request, access: { seesCard } }: Judged): HistoryEnt
   for (const vote of votes) {
     const { by, title, via, at } = vote;
     const entered = seesCard ? enteredIn(spec, vote) : undefined;
-    history.push({ event: kindOf(spec, vote), at: Date.parse(at), by: by.name, title, via, entered });
+    history.push({ event: kindOf(spec, vote), at: Date.parse(at), by: by.name, onBehalfOf: vote.onBehalfOf?.name, title, via, entered });
   }
   if (answer && answer.status !== "answered") {
     const { status, by, reason, via } = { by: undefined, reason: undefined, via: undefined, ...answer };

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { approvalsTab } from "#engine/tab/index.ts";
 import { askedInTab, startSigned, tokenFor } from "#engine/tab/test-support.tsx";
 import { Cell, Chart, defineBot, defineFlow, Input, Markdown, Row, Select, Table } from "#kit";
-import { startTeams } from "#kit/testing";
+import { emailOf, startTeams } from "#kit/testing";
 import { tabPage } from "../../support/project.ts";
 import { ana, ben, cy, YesNo } from "../../support/teams.tsx";
 import { button, DESKTOP, expectFocusOn, expectUsable, inEachLook, newPage, openInTeams, PHONE } from "./host.ts";
@@ -210,4 +210,32 @@ test("an approver who is not in the chat is told why they cannot answer", async 
 
   await tab.getByText("ask Ana to add you").waitFor();
   await expectUsable(tab, "outside");
+});
+
+test("an approver names a stand-in, and hands a request on after a mistyped address", async () => {
+  const { teams, id } = await askedInTab({ approvers: [ben], handOn: true });
+  const opened = await openInTeams(teams, ben);
+  const { tab } = opened;
+  await button(tab, "Name a stand-in").click();
+  await tab.getByLabel("Their e-mail address").fill(emailOf(cy));
+  await tab.getByLabel("Last day").fill(new Date(teams.now()).toISOString().slice(0, 10));
+  await inEachLook(opened, "stand-in");
+  await button(tab, "Name them").click();
+  await button(tab, "Cy stands in").click();
+  expect(await teams.tabOf(cy).titles("waiting")).toEqual(["Deploy?"]);
+  await button(tab, "End the cover").click();
+  await button(tab, "Name a stand-in").waitFor();
+
+  for (const name of ["Deploy?", "Hand on…"]) await button(tab, name).click();
+  await tab.getByLabel("Their e-mail address").fill("nobody@example.com");
+  await button(tab, "Hand it on").click();
+  await tab.getByText("I cannot find that person").waitFor();
+  await inEachLook(opened, "hand-on");
+  await tab.getByLabel("Their e-mail address").fill(emailOf(cy));
+  await button(tab, "Hand it on").click();
+  await expectFocusOn(tab.getByRole("alert").filter({ hasText: "You handed this request to" }));
+  expect(await button(tab, /^Approve$/).count()).toBe(0);
+
+  await teams.tabOf(cy).answer(id);
+  await tab.getByText("Cy chose “Approve” for Ben").waitFor();
 });

@@ -23,6 +23,8 @@ test("an approver on a phone fills in a request and answers it with the keyboard
 
   // The frame runs in a process of its own, and a key pressed before the focus gets there goes to the host.
   await press("Tab");
+  await expectFocusOn(button(tab, "Name a stand-in"));
+  await press("Tab");
   await expectFocusOn(tab.getByRole("tab", { name: "Waiting for me" }));
   await press("ArrowLeft");
   await expectFocusOn(tab.getByRole("tab", { name: "History", exact: true, selected: true }));

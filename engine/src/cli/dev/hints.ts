@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { everyoneAsked } from "../../approvals/roster.ts";
+import { cardsOf, everyoneAsked } from "../../approvals/roster.ts";
+import { listNames } from "../../approvals/rule.ts";
 import { plainTextOf } from "../../cards/text.ts";
 import { Routine } from "../../kernel/tasks.ts";
 import { queueNotice } from "../../messaging/outbox.ts";
@@ -20,10 +21,9 @@ export function explainHiddenRequests({ url, runtime: { kernel } }: RunningBot, 
 
   async function look() {
     for (const request of (await kernel.db.read((tx) => latestOpen(tx, {}))).reverse()) {
-      if (seen.has(request.id) || request.roster?.pending.length || !process.connected) continue;
-      seen.add(request.id);
-      const hint = hintFor(request, url, playgroundStart);
-      if (!hint) continue;
+      const hint = !request.roster?.pending.length && hintFor(request, url, playgroundStart);
+      if (!hint || seen.has(hint) || !process.connected) continue;
+      seen.add(hint);
       process.send?.(hint);
       const { where, origin = where } = request.spec;
       if (request.created_at > botStart) await kernel.db.transaction((tx) => queueNotice(kernel, tx, origin, hint));
@@ -36,10 +36,11 @@ export function explainHiddenRequests({ url, runtime: { kernel } }: RunningBot, 
 
 function hintFor(request: RequestRow, url: string, playgroundStart: number): string | undefined {
   const { id, spec, created_at } = request;
-  const { where, requester, rule } = spec;
+  const { requester, rule } = spec;
   const isYou = (person: PersonRef) => Boolean(requester && samePerson(person, requester));
   const named = everyoneAsked(request);
-  const other = named.find((person) => !isYou(person));
+  const owners = cardsOf(request).flatMap(({ where: { member } }) => (member && !isYou(member) ? member : []));
+  const other = owners.at(-1) ?? named.find((person) => !isYou(person));
   const needsOthers = rule.needed > 1 || (rule.approvers !== "anyone" && !named.some(isYou));
 
   const subject = `The request ${quote(plainTextOf(spec.card))}`;
@@ -50,8 +51,8 @@ function hintFor(request: RequestRow, url: string, playgroundStart: number): str
 
   if (created_at < playgroundStart)
     return `${subject} is still open, but the Playground forgot its chats when it stopped, so the old card does nothing. ${remedy}`;
-  if (where.member && !isYou(where.member))
-    return `${subject} went to ${where.member.name ?? "someone else"}'s own chat, which the Playground does not show. ${remedy}`;
+  if (owners.length > 0)
+    return `${subject} went to a personal chat with ${listNames(owners, "and") || "someone else"}, which the Playground does not show. ${remedy}`;
   return needsOthers
     ? `${subject} needs someone else, and in the Playground you are always one person. ${remedy}`
     : undefined;

@@ -1,4 +1,6 @@
-import { type BatchItem, type BatchResult, type Choices, type Detail, type ListName, PAGE_SIZE, type Page, type Search, type Submission } from "copilotkit-teams-engine/tab/page";
+import { type BatchItem, type BatchResult, type Choices, type Cover,
+  type WantedStandIn,
+  type Detail, type ListName, PAGE_SIZE, type Page, type Search, type Submission } from "copilotkit-teams-engine/tab/page";
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 
 const TIMEOUT_MS = 20_000;
@@ -73,6 +75,9 @@ export function apiFor(host: Host) {
     read: (id: string) => call<Detail>(`requests/${encodeURIComponent(id)}`),
     answer: (id: string, submission: Submission) => call(`requests/${id}/answer`, submission),
     answerAll: (answers: BatchItem[]) => call<BatchResult[]>("answers", { answers }),
+    handOn: (id: string, email: string) => call(`requests/${id}/hand-on`, { email }),
+    cover: () => call<Cover>("cover"),
+    setCover: (standIn: WantedStandIn | null) => call<Cover>("cover", { standIn }),
     cancel: (id: string) => call(`requests/${id}/cancel`, {}),
   };
 }

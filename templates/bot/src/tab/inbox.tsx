@@ -4,6 +4,7 @@ import { type ListName, PAGE_SIZE, type Page } from "copilotkit-teams-engine/tab
 import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { apiFor, type Host, refreshAll, useLive } from "./api.ts";
 import { type Batch, BatchBar, BatchDialog } from "./batch.tsx";
+import { StandIn } from "./cover.tsx";
 import { Filters, isFiltered, RequestList } from "./list.tsx";
 import { memoryOf, useView } from "./memory.ts";
 import { Alone, Failure, Placeholder } from "./parts.tsx";
@@ -66,7 +67,10 @@ export function Inbox({ host }: { host: Host }) {
   return (
     <main class="inbox" data-showing={openId ? "request" : "list"}>
       <div class="list-pane">
-        <h1>Approvals</h1>
+        <header>
+<h1>Approvals</h1>
+<StandIn api={api} />
+</header>
         <Tabs
           current={name}
           waiting={waiting.current}

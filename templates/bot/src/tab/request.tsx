@@ -14,6 +14,7 @@ import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Api, type ApiError, type Host, refreshAll, useLive } from "./api.ts";
 import { ConfirmedButton, EarlyNotice, SteadyButton, useGuard } from "./buttons.tsx";
 import { Blocks } from "./card.tsx";
+import { HandOnDialog } from "./cover.tsx";
 import { problemsIn, readForm } from "./fields.tsx";
 import { type Control, type Draft, type Memory, restore, withChange } from "./memory.ts";
 import { Avatar, Failure, Icon, LOOKS, Loading, Notice, StatusBadge, Time, TimeLeft } from "./parts.tsx";
@@ -28,6 +29,7 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
   const { data, error } = useLive(useCallback(() => api.read(id), [api, id]));
   const [deed, setDeed] = useState<Deed>();
   const [isBusy, setBusy] = useState(false);
+  const [isHandingOn, setHandingOn] = useState(false);
   const frame = useRef<HTMLElement>(null);
   const notice = useRef<HTMLParagraphElement>(null);
   const wasAnswerable = useRef(false);
@@ -43,6 +45,13 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
     await refreshAll();
     setDeed({ ...deed, error });
     setBusy(false);
+  }
+
+  async function handOn(email: string) {
+    await api.handOn(id, email);
+    await refreshAll();
+    setHandingOn(false);
+    setDeed({ text: `You handed this request to ${email}.`, shows: () => true });
   }
 
   const request = error?.status === 404 ? undefined : data;
@@ -71,7 +80,7 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
 
   /** Escape in a field belongs to the field, which may have a list or a calendar open. */
   const onKeyDown = ({ key, target }: KeyboardEvent) =>
-    key === "Escape" && !(target as Element).matches("input, select, textarea") && onOpen(undefined);
+    key === "Escape" && !(target as Element).matches("input, select, textarea, dialog, dialog *") && onOpen(undefined);
 
   return (
     <section class="request" aria-label="Request" tabIndex={-1} ref={frame} onKeyDown={onKeyDown}>
@@ -104,6 +113,7 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
             guard={guard}
             draft={draft}
             hasJustVoted={isDone}
+            onHandOn={() => setHandingOn(true)}
             onEdit={(edit) => memory.set(`draft/${id}`, edit(memory.get<Draft>(`draft/${id}`) ?? []))}
             onAnswer={(answer, title) =>
               act(() => api.answer(id, answer), { text: `You chose “${title}”.`, shows: ({ chosen }) => chosen === title })
@@ -134,6 +144,7 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
           <bdi class="subtle">{[next.title, next.preview].filter(Boolean).join(": ")}</bdi>
         </div>
       )}
+      {isHandingOn && <HandOnDialog send={handOn} onClose={() => setHandingOn(false)} />}
       {request && <History request={request} />}
     </section>
   );
@@ -157,10 +168,11 @@ type FormProps = {
   onEdit(edit: (draft: Draft) => Draft): void;
   onAnswer(answer: Submission, title: string): void;
   onCancel(): void;
+  onHandOn(): void;
 };
 
 /** The card in full, with what this person can do about it. */
-function RequestForm({ request, guard, draft, hasJustVoted, onEdit, onAnswer, onCancel }: FormProps) {
+function RequestForm({ request, guard, draft, hasJustVoted, onEdit, onAnswer, onCancel, onHandOn }: FormProps) {
   const { card, buttons, canCancel, title, preview, requester, isOutside, agreed } = request;
   const form = useRef<HTMLFormElement>(null);
   const [problems, setProblems] = useState<ReturnType<typeof problemsIn>>([]);
@@ -224,6 +236,11 @@ function RequestForm({ request, guard, draft, hasJustVoted, onEdit, onAnswer, on
             {textOf(link)} <Icon name="open" />
           </a>
         ))}
+        {request.canHandOn && (
+          <button type="button" class="button quiet" onClick={onHandOn}>
+            Hand on…
+          </button>
+        )}
         {canCancel && (
           <ConfirmedButton guard={guard} isQuiet yes="Yes, cancel it" no="No, keep it open" onPress={onCancel}>
             Cancel request
@@ -287,7 +304,7 @@ function History({ request: { history, status, approvers, agreed, needed, expire
   );
 }
 
-function sentenceFor({ event, by, of, title }: HistoryEntry) {
+function sentenceFor({ event, by, of, onBehalfOf, title }: HistoryEntry) {
   const who = (
     <strong>
       <bdi>{by || "Someone"}</bdi>
@@ -297,5 +314,5 @@ function sentenceFor({ event, by, of, title }: HistoryEntry) {
   if (event === "cancelled") return by ? [who, " cancelled it"] : "Cancelled";
   if (event === "expired") return "Expired without an answer";
   if (event === "undeliverable") return "Could not be delivered";
-  return [who, ` chose “${title}”`];
+  return [who, onBehalfOf ? ` chose “${title}” for ${onBehalfOf}` : ` chose “${title}”`];
 }
