@@ -21,7 +21,7 @@ export const viewer = person(0);
 
 export type Scenario = {
   name: string;
-  /** The lists to read, and how many requests the first page of each must hold. */
+  /** The lists to read, each with any search, and how many requests the first page of each must hold. */
   lists: Record<string, number>;
   chats: number;
   /** The viewer is in one chat out of this many. */
@@ -35,7 +35,7 @@ const openToAll = (index: number) => ({ requester: person(index), approvers: "an
 export const SCENARIOS: Scenario[] = [
   {
     name: "997 people, a tenth open",
-    lists: { waiting: 11, sent: 20, history: 20 },
+    lists: { waiting: 11, "waiting&text=checkout": 11, sent: 20, history: 20 },
     chats: 499,
     spec: (index) => ({
       requester: person(index + 1),
@@ -43,7 +43,18 @@ export const SCENARIOS: Scenario[] = [
       isOpen: index % 10 === 0,
     }),
   },
-  { name: "one person's, all open", lists: { waiting: 20, sent: 20 }, chats: 500, spec: allTheirs(true) },
+  {
+    name: "one person's, all open",
+    lists: {
+      waiting: 20,
+      "waiting&text=4.99999": 1,
+      "waiting&text=checkout": 20,
+      "waiting&kind=approval": 20,
+      sent: 20,
+    },
+    chats: 500,
+    spec: allTheirs(true),
+  },
   { name: "one person's, all settled", lists: { waiting: 0, history: 20 }, chats: 500, spec: allTheirs(false) },
   { name: "open to 1,000 chats, in all", lists: { waiting: 20 }, chats: 1000, spec: openToAll },
   { name: "open to 1,000 chats, in 10", lists: { waiting: 20 }, chats: 1000, memberOfEvery: 100, spec: openToAll },
@@ -63,22 +74,30 @@ export async function seed(db: Database, scenario: Scenario, serviceUrl: string)
   for (let first = 0; first < STORED; first += BATCH) {
     await asOneScript(db, async (tx) => {
       for (let index = first; index < first + BATCH; index++) {
-        const request = choiceOf(scenario.spec(index), chat(index));
+        const request = requestOf(scenario.spec(index), chat(index), index);
         await requests.add(tx, request);
         await relist(tx, undefined, request);
       }
     });
   }
   // Autovacuum would have done this by now.
-  if (db.dialect === "postgres") await db.transaction((tx) => tx.script("analyze listings"));
+  if (db.dialect === "postgres") await db.transaction((tx) => tx.script("analyze"));
   return chats.filter((_, index) => index % (scenario.memberOfEvery ?? 1) === 0).map(({ id }) => id);
 }
 
-function choiceOf({ requester, approvers, isOpen }: ReturnType<Scenario["spec"]>, where: Conversation): RequestRow {
+function requestOf(
+  { requester, approvers, isOpen }: ReturnType<Scenario["spec"]>,
+  where: Conversation,
+  index: number,
+): RequestRow {
   const now = Date.now();
   const id = newId(now);
   const buttons = ["Approve", "Reject"].map((title) => Button({ value: title, children: title }));
-  const tree = toTree([Header({ children: "Approval request" }), Text({ children: "Deploy checkout 4.2" }), buttons]);
+  const tree = toTree([
+    Header({ children: "Approval request" }),
+    Text({ children: `Deploy checkout 4.${index}` }),
+    buttons,
+  ]);
   const controls = bindControls(tree, id, { isQuestion: true });
   const expires_at = now + 7 * 86_400_000;
   return {
@@ -114,7 +133,8 @@ async function asOneScript(db: Database, work: (tx: Transaction) => Promise<unkn
       statements.push(sql.replace(/\$(\d+)/g, (_, position) => literal(values[position - 1])));
       return undefined;
     };
-    await work({ ...tx, row });
+    // Each request is the first of its run, so every listing is added.
+    await work({ ...tx, row, change: (statement, values) => row(statement, values).then(() => 1) });
     await tx.script(statements.join(";"));
   });
 }

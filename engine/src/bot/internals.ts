@@ -2,10 +2,10 @@
 import type { Logger } from "pino";
 import { cancelRequest, subjectOf } from "../approvals/endings.ts";
 import { handOn } from "../approvals/hand-on.tsx";
-import { setStandIn, standInOf } from "../approvals/stand-ins.ts";
 import { listOlderRequests } from "../approvals/listings.ts";
 import { seatsOf } from "../approvals/roster.ts";
 import { identify } from "../approvals/rule.ts";
+import { setStandIn, standInOf } from "../approvals/stand-ins.ts";
 import { decide, type Verdict } from "../approvals/votes.ts";
 import { bindControls } from "../cards/buttons.ts";
 import { toWireValues } from "../cards/fields.ts";
@@ -37,10 +37,18 @@ import type { Json } from "../support/json.ts";
 
 // Pure functions and types, shared so that both word and judge things as the rest of the engine does.
 export { describeAnswer, enteredIn } from "../approvals/card.tsx";
+export { seatsToGive } from "../approvals/hand-on.tsx";
 export { filterFor, lastChangeOf, partyOf } from "../approvals/listings.ts";
 export { countedVotes, currentSpec } from "../approvals/quorum.tsx";
-export { seatsToGive } from "../approvals/hand-on.tsx";
-export { copyFor, everyoneAsked, hasOwnCard, isAwaited, needsRoster, seatsOf, whoMayAnswer } from "../approvals/roster.ts";
+export {
+  copyFor,
+  everyoneAsked,
+  hasOwnCard,
+  isAwaited,
+  needsRoster,
+  seatsOf,
+  whoMayAnswer,
+} from "../approvals/roster.ts";
 export {
   describeApprovers,
   isPersonRef,

@@ -4,8 +4,8 @@ import {
   countedVotes,
   everyoneAsked,
   hasOwnCard,
-  isAwaited,
   idFrom,
+  isAwaited,
   lastChangeOf,
   listNames,
   partyOf,
@@ -207,7 +207,12 @@ export class Members {
   }
 
   /** Whether the directory has them in one of these groups. An answer, or a failure, is kept for a while. */
-  async isInAny(person: PersonRef, groups: readonly string[], near: Conversation, { fresh = false } = {}): Promise<Finding> {
+  async isInAny(
+    person: PersonRef,
+    groups: readonly string[],
+    near: Conversation,
+    { fresh = false } = {},
+  ): Promise<Finding> {
     const { people, log } = this.kernel;
     const check = async (group: string) => {
       const key = [near.tenantId, partyOf(person), group].join("\n");

@@ -148,7 +148,9 @@ class List {
     sampleOf: (group: Group) => Promise<string | undefined>,
   ): Promise<Group[]> {
     const { tab, viewer } = this;
-    const known = new Map<Group, Membership | undefined>(groups.map((group) => [group, group.conversation ? tab.members.recall(viewer, group.conversation) : viewer]));
+    const known = new Map<Group, Membership | undefined>(
+      groups.map((group) => [group, group.conversation ? tab.members.recall(viewer, group.conversation) : viewer]),
+    );
     const unasked = groups.filter((group) => !known.get(group));
     await Promise.all(
       tab.members.ration(unasked).map(async (group) => {

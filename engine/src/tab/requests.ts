@@ -59,7 +59,12 @@ export async function answerRequest(
   throwIfRefused(verdict);
 }
 
-const STATUSES: Record<string, 400 | 403 | 503> = { invalid: 400, "not-offered": 400, "not-an-approver": 403, unconfirmed: 503 };
+const STATUSES: Record<string, 400 | 403 | 503> = {
+  invalid: 400,
+  "not-offered": 400,
+  "not-an-approver": 403,
+  unconfirmed: 503,
+};
 
 function throwIfRefused(verdict: Verdict): void {
   if (verdict.outcome === "refused")

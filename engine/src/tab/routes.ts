@@ -9,7 +9,15 @@ import { jsonBodyOf, type RequestContext, type Routes } from "../server/http.ts"
 import type { Tab } from "./access.ts";
 import { choicesIn, historyAsCsv, pageOf } from "./lists.ts";
 import { type CompiledPage, compilePage } from "./page.ts";
-import { answerBatch, answerRequest, cancelOwnRequest, coverOf, handRequestOn, nameStandIn, readRequest } from "./requests.ts";
+import {
+  answerBatch,
+  answerRequest,
+  cancelOwnRequest,
+  coverOf,
+  handRequestOn,
+  nameStandIn,
+  readRequest,
+} from "./requests.ts";
 import { MOST_IN_BATCH } from "./shared.ts";
 import { entraSignIn, localPeople, localSignIn } from "./sign-in.ts";
 
@@ -93,7 +101,12 @@ export async function tabRoutes(tab: Tab, { isLocal, tenants, clientId, page, ke
   });
 
   routes.post(`${REQUEST}/hand-on`, async (c) => {
-    await handRequestOn(tab, await viewerOf(c), c.req.param("id"), parse(z.object({ email }), await jsonBodyOf(c)).email);
+    await handRequestOn(
+      tab,
+      await viewerOf(c),
+      c.req.param("id"),
+      parse(z.object({ email }), await jsonBodyOf(c)).email,
+    );
     return c.json({});
   });
 

@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { emailOf, user } from "#kit/testing";
 import { ana, ben, cy, dee } from "../../../test/support/teams.tsx";
 import { askedInTab } from "./test-support.tsx";
@@ -34,9 +34,9 @@ test("a group's request is for whoever is in the group now, and a directory that
   expect((await teams.tabOf(ben).answer(id)).status).toBe(403);
   await teams.advance("61s");
   expect(await waitingFor(teams, [ben, cy, eve])).toEqual([0, 1, 0]);
-  const failing = vi.spyOn(teams.directory, "isMember").mockRejectedValue(new Error("Down"));
+  teams.directory.failure = new Error("Down");
   expect([(await teams.tabOf(cy).answer(id)).status, answers]).toEqual([503, []]);
-  failing.mockRestore();
+  teams.directory.failure = undefined;
 
   expect((await teams.tabOf(cy).answer(id)).status).toBe(200);
   expect(await teams.tabOf(cy).titles("history")).toEqual(["Deploy?"]);
@@ -55,7 +55,10 @@ test("someone added by an escalation has the request from then on, though not in
 });
 
 test("only an approver hands a request on, only where its flow allows it, and then it is not theirs", async () => {
-  const [allowed, plain] = [await askedInTab({ approvers: [ben], handOn: true }), await askedInTab({ approvers: [ben] })];
+  const [allowed, plain] = [
+    await askedInTab({ approvers: [ben], handOn: true }),
+    await askedInTab({ approvers: [ben] }),
+  ];
   const handOn = async ({ teams, id }: typeof plain, by: typeof ana, email: string) =>
     (await teams.tabOf(by).call(`requests/${id}/hand-on`, { email })).status;
 
@@ -73,7 +76,8 @@ test("only an approver hands a request on, only where its flow allows it, and th
 test("a stand-in is named for someone's own requests and days, and a slip is explained", async () => {
   const { teams } = await askedInTab({ approvers: [ben], handOn: true });
   const [from, until] = [teams.now() + 3_600_000, teams.now() + 7_200_000];
-  const name = (standIn: object) => teams.tabOf(ben).call("cover", { standIn: { email: emailOf(cy), from, until, ...standIn } });
+  const name = (standIn: object) =>
+    teams.tabOf(ben).call("cover", { standIn: { email: emailOf(cy), from, until, ...standIn } });
 
   expect((await name({ until: from })).body.error).toContain("after the start");
   expect((await name({ email: emailOf(ben) })).body.error).toContain("other than yourself");

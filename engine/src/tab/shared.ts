@@ -22,8 +22,8 @@ export type Choices = { people: string[]; kinds: string[] };
 export const PAGE_SIZE = 20;
 export const MOST_IN_BATCH = 50;
 
-/** `declined` is an answer given with a `rejects` button. `failed` is a run that failed, whatever was answered. */
-export type Status = "open" | "declined" | "failed" | Answer["status"];
+/** `declined` is an answer given with a `rejects` button. `failed` and `held` are a run's, whatever was answered. */
+export type Status = "open" | "declined" | "failed" | "held" | Answer["status"];
 
 /** `requires` names the fields that must be filled in for this button. */
 export type Button = { key: string; title: string; style?: string; rejects: boolean; requires?: readonly string[] };
@@ -66,7 +66,7 @@ export type Page = {
 };
 
 export type HistoryEntry = {
-  event: "asked" | Exclude<Status, "open" | "failed">;
+  event: "asked" | Exclude<Status, "open" | "failed" | "held">;
   at: number;
   by?: string;
   /** The approver in whose place they answered. */

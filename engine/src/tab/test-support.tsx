@@ -97,7 +97,10 @@ export const mentioned = ({ id, name }) => ({ id, name });
 export const idOn = (card) => card.card.actions[0].data.ckActionId.split(":")[1];
 
 /** Ana asks "Deploy?" in a group chat, and each later message asks its own text. */
-export async function askedInTab(options = {}, { children = null, to = (thread) => thread, env = {}, prepare = (_teams) => {} } = {}) {
+export async function askedInTab(
+  options = {},
+  { children = null, to = (thread) => thread, env = {}, prepare = (_teams) => {} } = {},
+) {
   const answers = [];
   const bot = botOf(async ({ thread, input, step }) => {
     const card = <YesNo text={input}>{children}</YesNo>;

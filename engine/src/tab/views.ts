@@ -6,8 +6,8 @@ import {
   enteredIn,
   hasOwnCard,
   lastChangeOf,
-  personalChatOf,
   listNames,
+  personalChatOf,
   type RequestRow,
   type RequestSpec,
   seatsToGive,
@@ -79,7 +79,11 @@ export function detailOf(judged: Judged, now: number): Detail {
     card: access.seesCard ? (request.answer ? request.spec : currentSpec(request)).card : undefined,
     buttons: isOpen && access.isApprover ? buttonsOf(judged) : [],
     chosen: request.votes.findLast(({ by }) => samePerson(by, access.person))?.title,
-    canHandOn: isOpen && access.isApprover && Boolean(request.spec.rule.handOn) && seatsToGive(request, access.person).length > 0,
+    canHandOn:
+      isOpen &&
+      access.isApprover &&
+      Boolean(request.spec.rule.handOn) &&
+      seatsToGive(request, access.person).length > 0,
     canCancel: isOpen && access.isRequester,
     history: historyOf(judged),
   };
@@ -103,7 +107,8 @@ export async function runOf(tab: Tab, viewer: Viewer, runId: string) {
   const opening = [preview, ...entered.map(({ label, text }) => `${label}: ${text}`)].filter(Boolean).join(" · ");
   const summary = { ...summaryOf(current, tab.now()), title, preview: clip(opening, 200), askedAt, batch: undefined };
   // An approval whose run then failed or was stopped has not been carried out.
-  if (run.status === "failed" || (run.status === "cancelled" && summary.status !== "cancelled"))
+  const isStopped = run.status === "failed" || (run.status === "held" && summary.status !== "open");
+  if (isStopped || (run.status === "cancelled" && summary.status !== "cancelled"))
     Object.assign(summary, { status: run.status, decision: undefined, decidedBy: undefined });
   return { summary, history: stages.flatMap(historyOf), isUnconfirmed: all.some(({ access }) => access.isUnconfirmed) };
 }
@@ -137,7 +142,15 @@ export function historyOf({ request, access: { seesCard } }: Judged): HistoryEnt
   for (const vote of votes) {
     const { by, title, via, at } = vote;
     const entered = seesCard ? enteredIn(spec, vote) : undefined;
-    history.push({ event: kindOf(spec, vote), at: Date.parse(at), by: by.name, onBehalfOf: vote.onBehalfOf?.name, title, via, entered });
+    history.push({
+      event: kindOf(spec, vote),
+      at: Date.parse(at),
+      by: by.name,
+      onBehalfOf: vote.onBehalfOf?.name,
+      title,
+      via,
+      entered,
+    });
   }
   if (answer && answer.status !== "answered") {
     const { status, by, reason, via } = { by: undefined, reason: undefined, via: undefined, ...answer };

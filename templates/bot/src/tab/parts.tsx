@@ -39,6 +39,7 @@ export const LOOKS = {
   cancelled: { label: "Cancelled", icon: "stop", tone: "neutral" },
   expired: { label: "Expired", icon: "clock", tone: "neutral" },
   failed: { label: "Failed", icon: "alert", tone: "bad" },
+  held: { label: "On hold", icon: "alert", tone: "warning" },
   undeliverable: { label: "Not delivered", icon: "alert", tone: "warning" },
 } as const;
 
