@@ -34,7 +34,7 @@ test("added flows pass the project's check and their own tests, whatever their n
   const tests = ["a", "expense-report", "delete", "thread", "purchase-order", longest].map(
     (name) => `test/${name}.test.tsx`,
   );
-  expect(mustRun(project, ["npx", "vitest", "run", ...tests], { NO_COLOR: "1" })).toContain("12 passed");
+  expect(mustRun(project, ["npx", "vitest", "run", ...tests], { NO_COLOR: "1" })).toContain("18 passed");
   expect(read(project, "src/bot.tsx")).toContain('import { deleteFlow } from "./flows/delete.tsx";');
 });
 

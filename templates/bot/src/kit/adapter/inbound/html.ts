@@ -24,7 +24,7 @@ export function readHtml(html: string): Body {
 
   function read(node: Node, depth: number): Piece[] {
     // Teams breaks the lines of its source between blocks.
-    if (node.type === ElementType.Text) return /^\s*\n\s*$/.test(node.data) ? [] : [node.data];
+    if (node.type === ElementType.Text) return node.data.includes("\n") && !node.data.trim() ? [] : [node.data];
     if (node.type !== ElementType.Tag) return [];
     const { name, attribs, children } = node;
     const kind = attribs.itemtype?.split("/").at(-1)?.toLowerCase();
