@@ -21,3 +21,21 @@ test.each([
 
   expect([status, output.includes("noRestrictedImports")]).toEqual([isRefused ? 1 : 0, isRefused]);
 });
+
+test.each([
+  ["flows", "../approvals/ask.ts", true],
+  ["flows", "../store/runs.ts", false],
+  ["cards/designer", "../../store/index.ts", true],
+  ["messaging", "../bot/bot.ts", true],
+  ["agent", "../tab/index.ts", true],
+  ["approvals", "#kit", true],
+  ["tab", "../server/http.ts", false],
+])("in the engine's %s, an import of %s is refused: %s", (folder, source, isRefused) => {
+  const copy = tempFolder();
+  for (const file of ["biome.json", "engine/biome.jsonc", ".gitignore"]) write(copy, file, read(repository, file));
+  write(copy, `engine/src/${folder}/new.ts`, `export { something } from "${source}";\n`);
+
+  const { status, output } = run(copy, [join(repository, "node_modules/.bin/biome"), "lint", "engine"]);
+
+  expect([status, output.includes("noRestrictedImports")]).toEqual([isRefused ? 1 : 0, isRefused]);
+});

@@ -44,7 +44,9 @@ test("dist/ compresses to under 5 MB", () => {
   );
   const sizes = files.map((file) => deflateRawSync(readFileSync(join(file.parentPath, file.name))).length);
 
-  expect(files.map((file) => file.name)).toEqual(expect.arrayContaining(["main.js", "operator.js", "gate.mjs", "package.json"]));
+  expect(files.map((file) => file.name)).toEqual(
+    expect.arrayContaining(["main.js", "operator.js", "gate.mjs", "package.json"]),
+  );
   expect(sizes.reduce((total, size) => total + size)).toBeLessThan(5_000_000);
 });
 

@@ -1,12 +1,12 @@
 // With `needed` above 1, people must agree to the same thing. The first vote binds the form's values, and later voters
 // see those in place of the inputs.
 import { isDeepStrictEqual } from "node:util";
-import { buttonId, isSubmitButton } from "../cards/buttons.ts";
+import { buttonId, isSubmitButton, type OfferedButton } from "../cards/buttons.ts";
 import { Field, Fields as FieldList } from "../cards/components.ts";
 import { type FieldSpec, type FieldValue, isField } from "../cards/fields.ts";
 import { type CardNode, mapLeaves } from "../cards/tree.ts";
 import { isRequiredBy } from "../cards/validation.ts";
-import type { Answer, Fields, OfferedButton, RequestSpec, Vote } from "../store/documents.ts";
+import type { Answer, Fields, RequestSpec, Vote } from "../store/documents.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { digestOf } from "../support/ids.ts";
 

@@ -1,6 +1,8 @@
 // The rule as a flow wrote it. A replay compares this, and never the people that it led to: those are in roster.ts.
+
+import type { OfferedButton } from "../cards/buttons.ts";
 import { checkWho, identify, isByEmail, isSomeoneElse, type PersonRef, samePerson } from "../people/person.ts";
-import type { Approver, OfferedButton, Rule } from "../store/documents.ts";
+import type { Approver, Rule } from "../store/documents.ts";
 import { clip } from "../support/text.ts";
 import { type Duration, millisecondsOf } from "../support/time.ts";
 

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { offeredButton } from "../cards/buttons.ts";
+import { type OfferedButton, offeredButton } from "../cards/buttons.ts";
 import { wireIdOf } from "../cards/fields.ts";
 import { readFields } from "../cards/validation.ts";
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { type Person, samePerson } from "../people/person.ts";
-import type { Answer, Fields, OfferedButton, RequestSpec, Vote } from "../store/documents.ts";
+import type { Answer, Fields, RequestSpec, Vote } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";

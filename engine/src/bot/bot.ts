@@ -1,4 +1,5 @@
 import { prettifyError, type z } from "zod";
+import type { OfferedButton } from "../cards/buttons.ts";
 import type { Dialog } from "../dialogs/define.ts";
 import type { FlowSignature } from "../flows/define.ts";
 import type { Schedule } from "../flows/schedules.ts";
@@ -15,7 +16,6 @@ import {
 import { Commands, explainAbsence, readArgument } from "../messaging/commands.ts";
 import type { Action, Handler, Registry, Turn } from "../messaging/handlers.ts";
 import type { Directory } from "../people/directory.ts";
-import type { OfferedButton } from "../store/documents.ts";
 import type { Flow } from "./flow.ts";
 import type { Platform } from "./platform.ts";
 

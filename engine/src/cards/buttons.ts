@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Controls, OfferedButton } from "../store/documents.ts";
 import { digestOf } from "../support/ids.ts";
 import type { Json } from "../support/json.ts";
 import type { ButtonProps } from "./components.ts";
-import { fieldsOf, isField } from "./fields.ts";
+import { type FieldSpec, fieldsOf, isField } from "./fields.ts";
 import { textOf } from "./text.ts";
 import { type CardNode, mapLeaves } from "./tree.ts";
 
@@ -16,6 +15,18 @@ type SubmitButton = { title: string; value?: Json; action?: string; rejects: boo
  * @example
  * findAll(tree, isButton).map(textOf); // ["Approve", "Open"]
  */
+export type OfferedButton = {
+  key: string;
+  title: string;
+  value?: Json;
+  rejects: boolean;
+  requires?: string[];
+  action?: string;
+};
+
+/** What a card offered: the only things that a click on it can mean. */
+export type Controls = { buttons: OfferedButton[]; fields: FieldSpec[] };
+
 export const isButton = (node: CardNode): boolean => node.type === "button";
 
 /**

@@ -1,9 +1,10 @@
 import type { z } from "zod";
+import type { OfferedButton } from "../cards/buttons.ts";
 import type { ClickTarget } from "../cards/components.ts";
 import type { FlowSignature } from "../flows/define.ts";
 import type { State } from "../kernel/state.ts";
 import type { Person } from "../people/person.ts";
-import type { Fields, OfferedButton } from "../store/documents.ts";
+import type { Fields } from "../store/documents.ts";
 import type { Activity } from "./activities.ts";
 import type { MessageRef, Thread } from "./thread.ts";
 

@@ -1,6 +1,7 @@
 // The shapes kept in JSON columns. Stored data outlives the code: change one only together with a migration.
 
-import type { FieldSpec, FieldValue } from "../cards/fields.ts";
+import type { Controls } from "../cards/buttons.ts";
+import type { FieldValue } from "../cards/fields.ts";
 import type { CardNode } from "../cards/tree.ts";
 import type { Conversation, Person, PersonRef, Who } from "../people/person.ts";
 import type { Json } from "../support/json.ts";
@@ -17,18 +18,6 @@ export type Launch = {
 
 /** `isRestored` marks a run that is held because its database was restored. */
 export type RunOutcome = { result?: Json; error?: string; step?: string; isRestored?: true };
-
-export type OfferedButton = {
-  key: string;
-  title: string;
-  value?: Json;
-  rejects: boolean;
-  requires?: string[];
-  action?: string;
-};
-
-/** What a card offered: the only things that a click on it can mean. */
-export type Controls = { buttons: OfferedButton[]; fields: FieldSpec[] };
 
 /** Who may answer, and how many of them must agree. */
 export type Rule = {

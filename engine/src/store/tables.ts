@@ -1,9 +1,9 @@
 import type { Generated, Selectable } from "kysely";
+import type { Controls } from "../cards/buttons.ts";
 import type { Conversation, Person, PersonRef } from "../people/person.ts";
 import type { Json } from "../support/json.ts";
 import type {
   Answer,
-  Controls,
   JournalEvent,
   Launch,
   OfferedFile,

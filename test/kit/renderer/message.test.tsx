@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { bindButtons, withoutControls } from "#engine/cards/buttons.ts";
+import { bindButtons, type OfferedButton, withoutControls } from "#engine/cards/buttons.ts";
 import {
   Actions,
   Button,
@@ -22,7 +22,6 @@ import {
 } from "#engine/cards/components.ts";
 import { plainTextOf } from "#engine/cards/text.ts";
 import { toTree } from "#engine/cards/tree.ts";
-import type { OfferedButton } from "#engine/store/documents.ts";
 import { renderAdaptiveCard, renderMessage } from "#kit/renderer/index.ts";
 import { ofType, paragraphsOf } from "./inspect.ts";
 

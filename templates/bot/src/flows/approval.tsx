@@ -23,6 +23,7 @@ export const approval = defineFlow(
   async ({ input: { what, approvers }, thread }) => {
     const answer = await thread.awaitChoice(<Request what={what} />, {
       name: "decision",
+      about: { what },
       oneOf: ["approve", "reject"],
       approvers: approvers.length > 0 ? approvers : "requester",
       // The tab can answer several of these at once, having listed the first 200 characters of each.

@@ -42,7 +42,7 @@ export const expense = defineFlow(
   "expense",
   z.object({ manager: person.optional() }),
   async ({ input: { manager }, requester, thread, step }) => {
-    const form = await thread.awaitChoice(<ClaimForm />, { name: "claim", oneOf: ["submit", "discard"] });
+    const form = await thread.awaitChoice(<ClaimForm />, { name: "claim", about: "a new claim", oneOf: ["submit", "discard"] });
     if (form.status !== "answered" || form.value !== "submit") return;
     const claim = claimSchema.parse(form.fields);
 
@@ -50,6 +50,7 @@ export const expense = defineFlow(
     const managerChat = manager ? thread.to(manager) : thread;
     const signOff = await managerChat.awaitChoice(<SignOff claim={claim} claimant={requester?.name} />, {
       name: "sign-off",
+      about: claim,
       oneOf: ["approve", "reject"],
       approvers: manager ? [manager] : "requester",
       expiresIn: "5d",
