@@ -3,6 +3,7 @@ import { plainTextOf, textOf } from "../cards/text.ts";
 import { type CardNode, findAll } from "../cards/tree.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import type { Conversation, Person, PersonRef } from "../people/person.ts";
+import { clip } from "../support/text.ts";
 import { capabilitiesOf } from "./channels.ts";
 
 export type PostOptions = {
@@ -25,7 +26,12 @@ export function renderFor(
   tree: CardNode,
   options?: RenderOptions,
 ): OutboundMessage {
-  if (capabilitiesOf(to).cards) return renderer.message(tree, options);
+  if (capabilitiesOf(to).cards) {
+    const message = renderer.message(tree, options);
+    // Without one, its notification says only that a card was sent.
+    if (message.attachments) message.summary ??= summaryOf(tree);
+    return message;
+  }
   const links = findAll(tree, (node) => node.type === "button" && Boolean(node.props.url));
   const [first, ...rest] = tree.children;
   if (rest.length === 0 && typeof first === "object" && first.type === "markdown" && !options?.footer)
@@ -35,6 +41,13 @@ export function renderFor(
   // Added after shortening, because the footer says how to answer.
   const footer = options?.footer ? plainTextOf(options.footer).slice(0, 4000) : "";
   return { type: "message", text: footer ? `${text}\n\n${footer}` : text, textFormat: "plain" };
+}
+
+const LONGEST_SUMMARY = 120;
+
+function summaryOf(tree: CardNode): string | undefined {
+  const lines = plainTextOf(tree).split("\n", 3).filter(Boolean);
+  return clip(lines.slice(0, 2).join(" – "), LONGEST_SUMMARY) || undefined;
 }
 
 export function compose(

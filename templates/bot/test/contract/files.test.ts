@@ -13,7 +13,9 @@ const bot = defineBot();
 bot.onCommand("read", ({ thread, files }) =>
   thread.post(`Read: ${files.map((file) => `${file.name} ${file.contentType} ${Buffer.from(file.bytes)}`).join("; ")}`),
 );
-bot.onCommand("image", ({ thread, argument }) => thread.postImage({ name: "line.gif", contentType: "image/gif", bytes: gif(Number(argument)) }));
+bot.onCommand("image", ({ thread, argument }) =>
+  thread.postImage({ name: "line.gif", contentType: "image/gif", bytes: gif(Number(argument)) }),
+);
 bot.onCommand("report", ({ thread, from }) => thread.to(from).offerFile({ name: "report.csv", bytes }));
 
 test("attached files and pasted images reach the handler, and the HTML echo does not", async () => {

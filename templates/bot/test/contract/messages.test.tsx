@@ -1,7 +1,7 @@
 // Messages and their neighbours in the Activity Protocol, in the shapes that Teams sends and expects.
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
-import { defineBot, defineState, Header } from "#kit";
+import { defineBot, defineState, Header, Text } from "#kit";
 import { startTeams, user } from "#kit/testing";
 
 const ana = user("Ana");
@@ -74,6 +74,16 @@ test("an outbound mention has its entity, on text and on a card", async () => {
   expect(text?.text).not.toContain("](");
   expect(card?.card).toMatchObject({ msteams: { entities: [mention(ben.id, "Ben")] } });
   expect(card?.text).toBe("<at>Ben</at>\nLook");
+});
+
+test("a card's notification has its first two lines", async () => {
+  const bot = defineBot();
+  bot.onMessage(({ thread }) => thread.post([<Header>Deploy</Header>, <Text>Version 7</Text>, <Text>More</Text>]));
+  const chat = (await startTeams(bot)).personalChat(ana);
+
+  await chat.say("hello");
+
+  expect(chat.lastMessage.activity.summary).toBe("Deploy – Version 7");
 });
 
 test("suggestions go out as imBack actions for the sender", async () => {
