@@ -115,7 +115,7 @@ test("a published app is linked by its id in the catalogue, and a card in a chan
 test("a list shows a card's opening without the team's Markdown, and with what a user typed", async () => {
   const children = [
     <Markdown>
-      To **Lisbon**, by [policy](https://example.com): <Text>_as typed_</Text>
+      To **Lisbon** {"&amp;"} back, by [policy](https://example.com): <Text>_as typed_</Text>
     </Markdown>,
     <Text>Further down</Text>,
   ];
@@ -123,7 +123,7 @@ test("a list shows a card's opening without the team's Markdown, and with what a
 
   const [{ title, preview }] = (await teams.tabOf(ana).page("waiting")).requests;
 
-  expect([title, preview.replaceAll("\u2060", "")]).toEqual(["Deploy?", "To Lisbon, by policy: _as typed_"]);
+  expect([title, preview.replaceAll("\u2060", "")]).toEqual(["Deploy?", "To Lisbon & back, by policy: _as typed_"]);
 });
 
 test("pages hold each request once, the first to expire first, across more conversations than fit on one", async () => {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { decodeHTMLStrict } from "entities";
 import { Lexer, type Token } from "marked";
 import {
   countedVotes,
@@ -180,4 +181,12 @@ function withoutMarkup(node: CardNode): CardNode {
 }
 
 const wordsOf = (tokens: Token[]): string =>
-  tokens.map((token) => ("tokens" in token && token.tokens ? wordsOf(token.tokens) : token.raw)).join("");
+  tokens
+    .map((token) =>
+      "tokens" in token && token.tokens
+        ? wordsOf(token.tokens)
+        : token.type === "text"
+          ? decodeHTMLStrict(token.raw)
+          : token.raw,
+    )
+    .join("");

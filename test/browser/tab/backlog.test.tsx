@@ -190,7 +190,11 @@ test("at 360 px no figure or bar is cut off, entities are read, and every wrong 
   const problems = () => tab.getByRole("alert").locator("li").allInnerTexts();
   await expect
     .poll(problems)
-    .toEqual(["Refund: Fill this in.", "Pay on: Choose 25/03/2031 or later.", "Notify: Fill this in."]);
+    .toEqual([
+      "Refund: Fill this in.",
+      expect.stringMatching(/^Pay on: .*(25\/03|03\/25)\/2031 or later/),
+      "Notify: Fill this in.",
+    ]);
   await expectFocusOn(tab.getByLabel("Refund"));
   await inEachLook(opened, "problems");
   await tab.getByLabel("Refund").fill("5");

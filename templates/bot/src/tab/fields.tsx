@@ -2,6 +2,9 @@
 import { type Button, type CardNode, findAll, isField, type Submission, specOf } from "copilotkit-teams-engine/tab/page";
 import { type Control, controlsIn } from "./memory.ts";
 
+/** Without a limit, a date field takes years of up to six digits. */
+const LAST_DATE = "9999-12-31";
+
 /** The prefix keeps a field's name from hiding a property of the form. */
 const nameInForm = (name: string) => `field:${name}`;
 
@@ -87,7 +90,7 @@ export function Field({ node }: { node: CardNode }) {
       ) : multiline ? (
         <textarea {...typed} maxLength={maxLength} rows={3} dir="auto" />
       ) : (
-        <input {...typed} type={kind as "text"} min={min} max={max} maxLength={maxLength} />
+        <input {...typed} type={kind as "text"} min={min} max={max ?? (kind === "date" ? LAST_DATE : undefined)} maxLength={maxLength} />
       )}
     </label>
   );
@@ -129,25 +132,17 @@ export function problemsIn(form: HTMLFormElement, card: CardNode, { rejects, req
     // A button that rejects works whatever is in the fields that it does not ask for.
     const problem = (isDemanded || !rejects) && problemWith({ ...spec, required: spec.required || isDemanded }, control, value);
     control.setAttribute("aria-invalid", String(Boolean(problem)));
+    control.closest(".field, .option")?.setAttribute("data-problem", problem || "");
     return problem ? { control, text: `${spec.label}: ${problem}` } : [];
   });
 }
 
-function problemWith({ kind, required, min, max }: ReturnType<typeof specOf>, control: Control, value: string) {
-  const { badInput, rangeUnderflow, rangeOverflow, valid } = control.validity;
-  if (kind === "date") {
-    // A date field takes years of up to six digits.
-    if (badInput || value.length > 10) return `Write a whole date, such as ${asInField("2030-12-31")}.`;
-    if (rangeUnderflow) return `Choose ${asInField(String(min))} or later.`;
-    if (rangeOverflow) return `Choose ${asInField(String(max))} or earlier.`;
-  }
-  if (required && !value) return kind === "toggle" ? "Tick this." : "Fill this in.";
+/** The rest is in the browser's words, because only it knows how its date and time fields write their values. */
+function problemWith({ kind, required }: ReturnType<typeof specOf>, control: Control, value: string) {
+  const { badInput, valid } = control.validity;
+  if (required && !value && !badInput) return kind === "toggle" ? "Tick this." : "Fill this in.";
   return valid ? undefined : control.validationMessage;
 }
-
-/** A date field shows its value as the browser's language writes dates, though it sends `YYYY-MM-DD`. */
-const asInField = (date: string) =>
-  new Date(date).toLocaleDateString(undefined, { timeZone: "UTC", year: "numeric", month: "2-digit", day: "2-digit" });
 
 /** A sign, digits with or without thousands separators, and decimals after a point or a comma. */
 const NUMBER = /^([+-]?)(\d*|[1-9]\d{0,2}([.,'’\s])\d{3}(?:\3\d{3})*)(?:([.,])(\d+))?$/;

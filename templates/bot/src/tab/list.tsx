@@ -173,7 +173,7 @@ function Row({ request, list }: { request: Summary; list: ListName }) {
   const people = {
     waiting: from,
     sent: decidedBy ? `By ${decidedBy}` : `To ${approvers}`,
-    history: decidedBy ? `By ${decidedBy} · for ${from}` : from,
+    history: decidedBy ? `By ${decidedBy} · from ${from}` : from,
   };
   return (
     <>
