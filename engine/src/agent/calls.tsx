@@ -138,7 +138,10 @@ export async function attempt(
     return { id, votes: [], content: shortened(`Not run. ${plan.refusal}`), ending: `${plan.tool} did not run.` };
   const call = `${plan.tool} ${clip(JSON.stringify(plan.args), 120)}`;
 
-  const answer = audience && (await ask(turn, `approve ${label}`, approvalCard(plan, turn.requester), audience));
+  const about = { tool: plan.tool, args: plan.args };
+  const answer =
+    audience &&
+    (await ask(turn, { name: `approve ${label}`, card: approvalCard(plan, turn.requester), about }, audience));
   const votes = answer?.status === "answered" ? answer.votes : [];
   if (answer && !(answer.status === "answered" && answer.value === "yes")) {
     const content = `Not run: it was not approved. ${describeAnswer(answer)} Do not ask again unless the user wants it.`;

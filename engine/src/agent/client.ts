@@ -152,15 +152,16 @@ function declared({ name, description, parameters, inputSchema }: OfferedTool): 
   return { name, description, parameters: schema };
 }
 
-const MEDIUM =
-  "A Microsoft Teams chat. It shows bold, italic, links, lists and code, but no headings, tables or images. " +
+const mediumOf = ({ extendedMarkdown }: { extendedMarkdown?: boolean }) =>
+  "A Microsoft Teams chat. It shows bold, italic, links, lists and code, " +
+  (extendedMarkdown ? "headings and tables, but no images. " : "but no headings, tables or images. ") +
   "The bot itself asks for any approval that a tool needs, so call the tool rather than asking first.";
 
 function contextOf({ options, requester, thread, engine }: AgentTurn, { missing }: Toolbox): RunAgentInput["context"] {
   const { type, tenantId } = thread.conversation;
   return [
     ...(options.instructions ? [{ description: "Instructions", value: options.instructions }] : []),
-    { description: "Where you are", value: MEDIUM },
+    { description: "Where you are", value: mediumOf(engine.capabilities) },
     { description: "Who wrote the latest message", value: JSON.stringify({ ...requester, tenantId, chat: type }) },
     { description: "Today (UTC)", value: new Date(engine.now()).toISOString().slice(0, 10) },
     ...(missing.length > 0 ? [{ description: "Tool servers that are out of order", value: missing.join(", ") }] : []),

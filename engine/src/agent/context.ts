@@ -1,7 +1,7 @@
 // What all parts of the agent share: the turn, the limits and the stored names.
 import * as z from "zod";
 import type { FlowContext } from "../bot/flow.ts";
-import type { ConversationTransaction, Internals } from "../bot/internals.ts";
+import { type ConversationTransaction, type Internals, referenceOf } from "../bot/internals.ts";
 import type { Conversation, PersonRef } from "../people/person.ts";
 import type { AgentOptions } from "./index.ts";
 import type { Reply } from "./reply.ts";
@@ -17,7 +17,7 @@ export type AgentTurn = FlowContext<TurnInput> & {
 };
 
 /** Ends a notice, so that whoever runs the bot can find the run. */
-export const referenceTo = ({ runId }: AgentTurn): string => `Reference: ${runId}`;
+export const referenceTo = ({ runId }: AgentTurn): string => `Reference: ${referenceOf(runId)}`;
 
 /** For steps that are harmless to repeat. */
 export const REPEATABLE = { idempotent: true };

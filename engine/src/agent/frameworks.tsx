@@ -36,6 +36,8 @@ export type AgentInterrupt = Interrupt & {
 export type InterruptPrompt = {
   /** As for `awaitChoice`. Mark a button that refuses with `rejects`. */
   card: Content;
+  /** As for `awaitChoice`: the facts on the card. Without them, a card that is reworded is asked again. */
+  about?: unknown;
   /** The value that the agent resumes with, given the deciding vote. Undefined sends the `refusal`. */
   resume(vote: Vote): unknown;
   /** The value for a request that expires, is cancelled or cannot be asked. The framework's own refusal by default. */
@@ -61,7 +63,9 @@ export function interruptOf(pause: Pause, requester: PersonRef): AgentInterrupt 
 
 /** For an interrupt that the team's own hook leaves alone. Throws if its schema is malformed. */
 export function defaultPrompt(interrupt: AgentInterrupt): InterruptPrompt {
-  return langChainReview(interrupt) ?? langGraph(interrupt) ?? mastra(interrupt) ?? standard(interrupt);
+  const prompt = langChainReview(interrupt) ?? langGraph(interrupt) ?? mastra(interrupt) ?? standard(interrupt);
+  const { requester: _, ...about } = interrupt;
+  return { ...prompt, about };
 }
 
 /** By the protocol alone. `extra` is shown beside the call; with no call, the metadata is all that there is to show. */
@@ -192,7 +196,8 @@ function legacyPause(value: unknown, id = "on_interrupt"): Pause {
 /** One may expire while another is still open, and the protocol then takes it only as cancelled. */
 export function entryOf(answer: Resumed, now: number): ResumeEntry {
   const { id: interruptId, expiresAt } = answer.interrupt;
-  const hasExpired = Date.parse(expiresAt ?? "") <= now;
+  // A request ends on a whole second before its interrupt does, which is too close to count on.
+  const hasExpired = Date.parse(expiresAt ?? "") <= now + (answer.payload === undefined ? 1000 : 0);
   const given = hasExpired || answer.payload === undefined ? answer.refusal : answer.payload;
   // LangGraph hands `cancelled` to the graph as an object, which reads as consent.
   if (isLangGraph(answer)) return { interruptId, status: "resolved", payload: given ?? false };

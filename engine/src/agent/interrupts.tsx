@@ -122,7 +122,7 @@ async function answerInterrupt(
   const prompt = promptFor(turn, pause);
   for (let attempt = 1; attempt <= MOST_TRIES; attempt++) {
     const card = notice ? [<Text color="attention">{notice}</Text>, prompt.card] : prompt.card;
-    const answer = await ask(turn, `${name}, try ${attempt}`, card, audience);
+    const answer = await ask(turn, { name: `${name}, try ${attempt}`, card, about: prompt.about }, audience);
     if (answer.status !== "answered") break;
     const { votes } = answer;
     const speakers = votes.map(({ by }) => by);
@@ -166,6 +166,6 @@ export async function wantsAnotherTry(turn: AgentTurn, round: number): Promise<b
     <Text>The agent did not confirm the answer to its question. It may or may not have acted on it.</Text>,
     <Decision yes="Send it again" no="Give up" />,
   ];
-  const answer = await ask(turn, `resend ${round}`, card, resolveAudience(turn, {}));
+  const answer = await ask(turn, { name: `resend ${round}`, card, about: "resend" }, resolveAudience(turn, {}));
   return answer.status === "answered" && answer.value === "yes";
 }

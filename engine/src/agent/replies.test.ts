@@ -200,7 +200,7 @@ test.each([
 
   const { run } = teams.logs.find(({ msg }) => msg === "agent failed") ?? {};
   expect([chat.texts[0].slice(0, 9), ran]).toEqual(["Half **an", []]);
-  expect(chat.lastMessage.text).toMatch(new RegExp(`${wording}.* Reference: ${run}$`));
+  expect(chat.lastMessage.text).toMatch(new RegExp(`${wording}.* Reference: ${run.slice(-10)}$`));
   expect(JSON.stringify(teams.connector.calls)).not.toContain("secret");
 });
 

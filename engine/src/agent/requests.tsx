@@ -51,8 +51,11 @@ const isSamePlace = (one: Audience["askIn"], other: Audience["askIn"]) =>
 
 export const RULE_CHANGED = "The rule for who must approve this has changed, so it needs approval under the new rule.";
 
+/** With `about`, the facts on the card, a later release may reword it while it is open. */
+type Question = { name: string; card: Content; about?: unknown };
+
 /** One of the agent's requests. One that cannot be asked ends as undeliverable, so that the agent hears of it. */
-export async function ask(turn: AgentTurn, name: string, card: Content, audience: Audience): Promise<Answer> {
+export async function ask(turn: AgentTurn, { name, card, about }: Question, audience: Audience): Promise<Answer> {
   const { thread, step, engine, runId } = turn;
   const { askIn, ...rule } = audience;
   if (askIn) {
@@ -65,7 +68,7 @@ export async function ask(turn: AgentTurn, name: string, card: Content, audience
   const asking = async () =>
     askIn === "each"
       ? thread.awaitChoice(card, { name, ...rule, askIn })
-      : (askIn ? thread.to(askIn) : thread).awaitChoice(card, { name, ...rule });
+      : (askIn ? thread.to(askIn) : thread).awaitChoice(card, { name, about, ...rule });
   const [answer] = await Promise.all([
     asking().catch(async (err): Promise<Answer> => {
       await step(`${name}: not asked`, () => engine.log.error({ err, run: runId }, "agent failed"), REPEATABLE);

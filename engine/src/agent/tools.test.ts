@@ -2,6 +2,8 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { toolCall } from "#kit/testing";
 import { ana, ben, cy, gate } from "../../../test/support/teams.tsx";
+import * as requests from "../store/requests.ts";
+import * as runs from "../store/runs.ts";
 import { agentBot, never, payTool, setUp } from "./test-support.ts";
 
 const pay = (args: object = { to: "Dee" }) => toolCall("pay", args);
@@ -120,8 +122,8 @@ test.each([
   await chat.lastCard.click("Approve");
 
   const { run } = teams.logs.find(({ msg }) => msg === "tool failed") ?? {};
-  expect(chat.texts[1]).toBe(`pay was approved, but did not finish. Reference: ${run}`);
-  expect(agent.toolResults[0]).toContain(run);
+  expect(chat.texts[1]).toBe(`pay was approved, but did not finish. Reference: ${run.slice(-10)}`);
+  expect(agent.toolResults[0]).toContain(run.slice(-10));
   expect(JSON.stringify([agent.runs, chat.texts])).not.toContain("secret");
 });
 
@@ -190,4 +192,13 @@ test("a tool is refused when it is defined, if it could not be gated or shown", 
     "plain JSON",
   );
   expect(() => agentBot({ tools: [payTool().tool, payTool().tool] })).toThrow("Two tools");
+});
+
+test("a card is about its tool and arguments, so a release may reword it", async () => {
+  const { teams } = await setUp([toolCall("pay", { to: "Dee" })]);
+  await teams.personalChat(ana).say("pay");
+  const { db } = teams.app.runtime.kernel;
+  const [{ spec }] = await db.read(async (tx) => requests.ofRun(tx, (await runs.page(tx, { after: "" }))[0]));
+
+  expect(spec.about).toEqual({ tool: "pay", args: { to: "Dee", amount: 5 } });
 });

@@ -69,7 +69,7 @@ export type { AgentSettings, BuiltInAgent } from "../settings/agent.ts";
 export type { RequestSpec } from "../store/documents.ts";
 export type { Cursor, Source } from "../store/listings.ts";
 export type { RequestRow } from "../store/tables.ts";
-export { idFrom, newId } from "../support/ids.ts";
+export { idFrom, newId, referenceOf } from "../support/ids.ts";
 export { asStored } from "../support/json.ts";
 export { pagesOf, quote } from "../support/text.ts";
 export { millisecondsOf } from "../support/time.ts";

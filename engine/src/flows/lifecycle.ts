@@ -6,6 +6,7 @@ import type { Transaction } from "../store/index.ts";
 import * as runs from "../store/runs.ts";
 import * as signals from "../store/signals.ts";
 import type { AuditRow, ClaimedRun, RunRow } from "../store/tables.ts";
+import { referenceOf } from "../support/ids.ts";
 import { readJournal } from "./journal.ts";
 
 type NewRun = { id: string; flow: string; launch: Launch; queue?: string; parent?: string };
@@ -147,7 +148,7 @@ export async function report(
   notice: string,
 ): Promise<void> {
   await record(kernel, tx, event, subjectOfRun(run), undefined, { flow: run.flow, ...detail });
-  await kernel.hooks.tell(kernel, tx, run.launch.conversation, `${notice} Reference: ${run.id}`);
+  await kernel.hooks.tell(kernel, tx, run.launch.conversation, `${notice} Reference: ${referenceOf(run.id)}`);
 }
 
 export const subjectOfRun = (run: ClaimedRun) => ({ conversation: run.launch.conversation.id, run: run.id });

@@ -3,6 +3,8 @@ import * as z from "zod";
 import { recordsOf } from "../bot/records.ts";
 import { stopRun } from "../flows/lifecycle.ts";
 import { holdUnfinished, releaseRun } from "../flows/restore.ts";
+import * as runs from "../store/runs.ts";
+import { REFERENCE_LENGTH } from "../support/ids.ts";
 import { findings, type OperatorKernel } from "./check.ts";
 import { erase } from "./erase.ts";
 import { setLegalHold } from "./legal-hold.ts";
@@ -27,6 +29,7 @@ export const USAGE = `Usage: operator <command>
   erase <person>                Erase the data of a Teams id or an Entra object id.
   legal-hold [on|off]           Keep runs and the audit trail from erasure and retention. on takes --reason <why>.
 
+<run> is an id, or the reference that the chat was given.
 Lists are JSON Lines, or CSV with --format csv. resolve takes --step <name> to name another step or an exit,
 and --skip <name> for one that the flow no longer comes to. --by <name> is who the audit trail names.
 `;
@@ -76,6 +79,17 @@ const command =
     return (kernel, out) => run(data, kernel, out);
   };
 
+const REFERENCE = new RegExp(`^[0-9a-f]{${REFERENCE_LENGTH}}$`, "i");
+
+/** Anything but a known reference is returned as typed, for the command to judge. */
+async function runNamed({ db }: OperatorKernel, typed: string): Promise<string> {
+  if (!REFERENCE.test(typed.trim())) return typed;
+  const found = await db.read((tx) => runs.withIdLike(tx, { pattern: `%${typed.trim().toLowerCase()}` }));
+  const [id = typed, ...others] = found.map((run) => run.id);
+  if (others.length > 0) throw new Error(`That reference fits several runs. Name one: ${[id, ...others].join(", ")}`);
+  return id;
+}
+
 export const COMMANDS: Record<string, Command> = {
   audit: command(
     {
@@ -96,7 +110,8 @@ export const COMMANDS: Record<string, Command> = {
   cancel: command(
     { target, reason: z.string().default("an operator stopped it") },
     async ({ target, reason }, kernel, out) => {
-      if (!(await kernel.db.transaction((tx) => stopRun(kernel, tx, target, { reason }))))
+      const id = await runNamed(kernel, target);
+      if (!(await kernel.db.transaction((tx) => stopRun(kernel, tx, id, { reason }))))
         throw new Error(`There is no unfinished run ${target}.`);
       out.write("Cancelled. A step that is under way will finish; nothing after it will run but its exits.\n");
     },
@@ -125,7 +140,7 @@ export const COMMANDS: Record<string, Command> = {
       const [how, ...others] = (["retry", "done", "ask-again", "close"] as const).filter((name) => options[name]);
       if (!how || others.length > 0) throw new Error("Give exactly one of --retry, --done, --ask-again and --close.");
       if (options.result !== undefined && how !== "done") throw new Error("--result goes with --done.");
-      await resolveRun(kernel, options.target, { ...options, how });
+      await resolveRun(kernel, await runNamed(kernel, options.target), { ...options, how });
       out.write(how === "close" ? "Closed.\n" : "Resolved. A running bot will take it up within seconds.\n");
     },
   ),
@@ -147,7 +162,9 @@ export const COMMANDS: Record<string, Command> = {
   }),
   release: command({ target: target.optional(), all: z.boolean().optional() }, async ({ target, all }, kernel, out) => {
     if (!target === !all) throw new Error("Name one run, or give --all.");
-    const ids = target ? [target] : (await recordsOf(() => kernel.db).runs({ status: "held" })).map(({ id }) => id);
+    const ids = target
+      ? [await runNamed(kernel, target)]
+      : (await recordsOf(() => kernel.db).runs({ status: "held" })).map(({ id }) => id);
     let released = 0;
     for (const id of ids) if (await kernel.db.transaction((tx) => releaseRun(kernel, tx, id))) released++;
     if (target && !released) throw new Error(`No restore has held a run ${target}.`);

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { Button, defineDialog, defineState, Input } from "#kit";
+import { Button, defineBot, defineDialog, defineFlow, defineState, Input } from "#kit";
 import { ana, asked, ben, botOf, cy, operator, start, YesNo } from "../../../test/support/teams.tsx";
+import * as runs from "../store/runs.ts";
 
 const withNote = (
   <YesNo>
@@ -144,4 +145,32 @@ test("erase waits for open requests, then leaves no trace of the person and keep
     { event: "answered", personName: "[erased]", personId: null, detail: { value: "yes" } },
     { event: "erased" },
   ]);
+});
+
+test("the chat's short reference names a run, as typed or copied, and one that fits two names neither", async () => {
+  const { teams } = await asked({}, withNote);
+  const [{ id }] = await sql(teams, "select id from runs");
+  const reference = id.slice(-10);
+  const twin = `0${reference}`;
+  await teams.app.runtime.kernel.db.transaction(async (tx) => {
+    const run = await runs.find(tx, { id });
+    if (run) await runs.add(tx, { ...run, id: twin });
+  });
+  expect(await operator(teams, "cancel", reference)).toMatchObject({ code: 1, stderr: expect.stringContaining(id) });
+
+  await sql(teams, `delete from runs where id = '${twin}'`);
+  expect((await operator(teams, "cancel", ` ${reference.toUpperCase()}`)).code).toBe(0);
+  expect(await sql(teams, "select status from runs")).toEqual([{ status: "cancelled" }]);
+});
+
+test("a failed run is resolved by the reference that the chat was given", async () => {
+  const flow = defineFlow("fails", z.undefined(), ({ step }) => step("parse", () => JSON.parse("{")));
+  const bot = defineBot({ flows: [flow] });
+  bot.onMessage(({ thread }) => thread.start(flow, undefined));
+  const teams = await start(bot, { allowFailures: true });
+  const chat = teams.personalChat(ana);
+  await chat.say("go");
+  const [, reference = ""] = /Reference: (\w{10})$/.exec(chat.lastMessage.text) ?? [];
+
+  expect((await operator(teams, "resolve", reference, "--close")).code).toBe(0);
 });

@@ -24,6 +24,11 @@ export const find = queryOne((db, arg: Arg<{ id: string }>) =>
   db.selectFrom("runs").selectAll().where("id", "=", arg("id")),
 );
 
+/** Reads every id, so it is for an operator's command only. */
+export const withIdLike = query((db, arg: Arg<{ pattern: string }>) =>
+  db.selectFrom("runs").select("id").where("id", "like", arg("pattern")).orderBy("id"),
+);
+
 /** Finds a run, and keeps everyone else from changing it until the commit. */
 export const lock = queryOne((db, arg: Arg<{ id: string }>) =>
   db

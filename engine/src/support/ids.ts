@@ -14,5 +14,10 @@ export const firstIdAt = (time: number): string => Math.max(0, time).toString(16
 /** The same parts always give the same id, so that a second insert meets the first. */
 export const idFrom = (...parts: string[]): string => firstIdAt(0) + hash("sha256", JSON.stringify(parts)).slice(0, 36);
 
+export const REFERENCE_LENGTH = 10;
+
+/** The random end of a run's id, which is short enough to read out. The operator's commands take it for the id. */
+export const referenceOf = (runId: string): string => runId.slice(-REFERENCE_LENGTH);
+
 /** Sixteen characters that stand for a JSON value. Digests are stored, so a change here needs a migration. */
 export const digestOf = (value: unknown): string => hash("sha256", JSON.stringify(value), "base64url").slice(0, 16);
