@@ -57,7 +57,10 @@ async function setUp(agent, database = "SQLite") {
     await bot.kill();
     bot = standBy || (await launch());
   };
-  return { model, chat, streamed, kill, complaints: () => bot.complaints };
+  const useOther = () => {
+    bot = standBy;
+  };
+  return { model, chat, streamed, kill, useOther, complaints: () => bot.complaints };
 }
 
 test("none of the agent's libraries is loaded at start-up", () => {
@@ -69,7 +72,9 @@ test("none of the agent's libraries is loaded at start-up", () => {
   const loaded = sourcesOf(join(project, "dist/main.js"));
 
   expect(loaded).toContainEqual(expect.stringContaining("/agent/tool."));
-  expect(loaded.filter((path) => /@ag-ui|\/openai\/|rxjs|remend|\/agent\/(turn|queue)/.test(path))).toEqual([]);
+  expect(
+    loaded.filter((path) => /@ag-ui|@modelcontextprotocol|\/openai\/|rxjs|remend|\/agent\/(turn|queue)/.test(path)),
+  ).toEqual([]);
 });
 
 describe.each(Object.keys(AGENTS))("with %s", (agent) => {
@@ -157,4 +162,19 @@ test("CopilotKit's own interrupt is a card that survives kill -9, and the conver
 
   // With no schema a refusal is `false`, which CopilotKit hands to its model. Later turns have it in words.
   expect(model.requests.map(toolResults)).toEqual([[], ["false"], ["Not run: it was not approved."]]);
+});
+
+test("a reset that one instance takes ends a hung answer on the other", async () => {
+  const { model, chat, streamed, useOther } = await setUp("the built-in agent", "PostgreSQL");
+  model.script.push(["First ", never], ["Fresh."]);
+  await chat.say("hello");
+  await until(() => streamed().length);
+  useOther();
+  await chat.say("reset");
+  await until(() => chat.texts.includes("The agent has forgotten this conversation."));
+  await chat.say("again");
+  // The model's silence would be borne for two minutes, which is longer than this waits.
+  await until(() => chat.texts.includes("Fresh."));
+
+  expect(model.requests[1].messages.slice(1)).toEqual([{ role: "user", content: "again" }]);
 });

@@ -67,7 +67,7 @@ export async function ask(turn: AgentTurn, { name, card, about }: Question, audi
   }
   const asking = async () =>
     askIn === "each"
-      ? thread.awaitChoice(card, { name, ...rule, askIn })
+      ? thread.awaitChoice(card, { name, about, ...rule, askIn })
       : (askIn ? thread.to(askIn) : thread).awaitChoice(card, { name, about, ...rule });
   const [answer] = await Promise.all([
     asking().catch(async (err): Promise<Answer> => {
