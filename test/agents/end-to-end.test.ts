@@ -122,7 +122,7 @@ describe.each(Object.keys(AGENTS))("with %s", (agent) => {
     await chat.say("hello");
     await until(() => streamed().length > 1);
     await chat.say("again");
-    await until(() => chat.texts.length);
+    await until(() => chat.texts.includes("Second."));
 
     expect(chat.texts).toEqual(["Second."]);
   });
