@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { Input, Select, Text } from "#kit";
-import { ana, ask, asked, ben, cy, dee, operator, YesNo } from "../../../test/support/teams.tsx";
+import { ana, ask, asked, ben, botOf, cy, dee, operator, YesNo } from "../../../test/support/teams.tsx";
 import * as requests from "../store/requests.ts";
+import { settle } from "./endings.ts";
 import { relist } from "./listings.ts";
 
 const rule = { approvers: [ben, cy, dee], needed: 2 };
@@ -120,4 +121,25 @@ test("of the differing votes that 0.1.0 stored, only those for the first values 
   await card.click("Approve", { as: cy });
 
   expect(answers).toMatchObject([{ fields: { amount: 10 }, votes: [{ by: ben }, { by: dee }, { by: cy }] }]);
+});
+
+test("an answer that 0.1.0 reached with different values is asked for again", async () => {
+  const { teams, bot, chat, card, answers } = await asked(rule, form);
+  // After a deployment, the kit replays as production does.
+  await teams.restart(botOf(async () => {}));
+  await teams.restart(bot);
+  const id = card.clickOn("Approve").value.ckActionId.split(":")[1];
+  const vote = { title: "Approve", value: "yes", at: new Date().toISOString(), via: "card" } as const;
+  const last = { ...vote, by: cy, fields: { amount: 9000 } };
+  const answer = { ...last, status: "answered" as const, votes: [{ ...vote, by: ben, fields: { amount: 10 } }, last] };
+  const { kernel } = teams.app.runtime;
+
+  await kernel.db.transaction(async (tx) => {
+    const request = await requests.lock(tx, id);
+    if (request) await settle(kernel, tx, request, answer);
+  });
+  await teams.settle();
+
+  expect(answers).toEqual([]);
+  expect(chat.lastCard.text).toContain("0 of 2 agreed");
 });

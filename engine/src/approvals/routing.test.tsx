@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { defineBot, defineFlow, Input } from "#kit";
 import { emailOf, type TestTeams, user } from "#kit/testing";
-import { ana, ask, ben, botOf, cy, dee, operator, start, YesNo } from "../../../test/support/teams.tsx";
+import { ana, ask, ben, botOf, cy, dee, gate, operator, start, YesNo } from "../../../test/support/teams.tsx";
 import { DirectoryError } from "../people/directory.ts";
 
 const eve = user("Eve");
@@ -169,6 +169,21 @@ describe("groups and managers", () => {
     expect(answers).toMatchObject([{ by: ben }]);
   });
 
+  test("a look-up that a crash cuts short is made again", async () => {
+    const { teams, chat } = await ask({ approvers: [{ managerOf: ana }] });
+    const { reached, pass, open } = gate();
+    teams.directory.managerOf = () => pass().then(() => ben);
+    await teams.restart();
+    await teams.post(chat.activity({ text: "go" }));
+    await reached;
+
+    await teams.crash();
+    open();
+    await teams.advance("1m");
+
+    expect(chat.messages.filter(({ card }) => card)).toMatchObject([{ text: expect.stringContaining("Open to Ben") }]);
+  });
+
   test("a team's own directory replaces the parts that it has", async () => {
     const flow = defineFlow("f", z.undefined(), async ({ thread, requester = ana }) => {
       await thread.awaitChoice(<YesNo />, { name: "q", approvers: [{ managerOf: requester }] });
@@ -247,6 +262,17 @@ describe("in each approver's own chat", () => {
     expect(one.answers).toMatchObject([{ status: "answered" }]);
     expect(two.answers).toMatchObject([{ status: "undeliverable", reason: expect.stringContaining("not installed") }]);
     expect(cardOf(two.teams, ben).buttons).toEqual([]);
+  });
+
+  test("someone who removes the app is one fewer to wait for", async () => {
+    const { teams, chat, answers } = await ask(rule);
+    await chat.say("go");
+
+    await teams.personalChat(dee).uninstall();
+    expect(answers).toEqual([]);
+    await teams.personalChat(cy).uninstall();
+
+    expect(answers).toMatchObject([{ status: "undeliverable", reason: expect.stringContaining("removed this app") }]);
   });
 
   test("a chat is opened with the Teams id of someone named by object id", async () => {

@@ -14,7 +14,7 @@ import type { RequestRow } from "../store/tables.ts";
 import { cardIn } from "./card.tsx";
 import { endUndelivered, nameOf, remind, subjectOf, tellRequester } from "./endings.ts";
 import { relist } from "./listings.ts";
-import { canBeMet, cardsOf, EMPTY_ROSTER, rosterOf, whoMayAnswer, withCopyFor } from "./roster.ts";
+import { canBeMet, cardsOf, copyFor, EMPTY_ROSTER, rosterOf, whoMayAnswer, withCopyFor } from "./roster.ts";
 import { nameOfApprover } from "./rule.ts";
 import { withStandIns } from "./stand-ins.ts";
 
@@ -230,6 +230,24 @@ export async function endOrExplain(kernel: Kernel, tx: Transaction, request: Req
     request,
     `${news.slice(0, 3).join(". ")}. I am still waiting for an answer to ${nameOf(request)}.`,
   );
+}
+
+/** Locks, one at a time, the open requests with a roster that wait for this person. */
+export async function* routedTo(tx: Transaction, tenant: string, { id, aadObjectId }: PersonRef) {
+  for (const party of [aadObjectId?.toLowerCase(), id]) {
+    for (const found of party ? await requests.routedTo(tx, { tenant, party }) : []) {
+      const request = await requests.lock(tx, found.id);
+      if (request && !request.answer) yield request;
+    }
+  }
+}
+
+/** Someone has removed the bot, and with it their own cards. */
+export async function failCopiesOf(kernel: Kernel, tx: Transaction, tenant: string, person: PersonRef) {
+  for await (const request of routedTo(tx, tenant, person)) {
+    const copy = copyFor(request, person);
+    if (copy) await failCopy(kernel, tx, request, copy.id, "they have removed this app");
+  }
 }
 
 /** Notes that someone's own card was refused for good. Whatever was handed to them goes back. */

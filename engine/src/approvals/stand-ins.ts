@@ -16,12 +16,11 @@ import {
 } from "../people/person.ts";
 import type { Deputy, Roster } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
-import * as requests from "../store/requests.ts";
 import * as state from "../store/state.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { EngineError } from "../support/errors.ts";
-import { withCopyFor } from "./roster.ts";
-import { saveRoster } from "./routing.ts";
+import { rosterOf, withCopyFor } from "./roster.ts";
+import { routedTo, saveRoster } from "./routing.ts";
 
 /** Who answers for someone, from one instant up to another, in milliseconds since 1970. */
 export type StandIn = { person: PersonRef; from: number; until: number };
@@ -75,12 +74,8 @@ export async function setStandIn(
       owner,
       detail ?? {},
     );
-    for (const party of [owner.aadObjectId?.toLowerCase(), owner.id]) {
-      for (const { id } of party ? await requests.routedTo(tx, { tenant: near.tenantId, party }) : []) {
-        const request = await requests.lock(tx, id);
-        if (request?.roster && !request.answer) await saveRoster(kernel, tx, request, request.roster);
-      }
-    }
+    for await (const request of routedTo(tx, near.tenantId, owner))
+      await saveRoster(kernel, tx, request, rosterOf(request));
   });
   return standIn;
 }

@@ -1,4 +1,5 @@
 import { cancelRequest } from "../approvals/endings.ts";
+import { failCopiesOf } from "../approvals/routing.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { conversationHolder } from "../kernel/state.ts";
 import type { Incoming } from "../messaging/activities.ts";
@@ -32,6 +33,7 @@ export async function cancelRequestsOf(
 ): Promise<void> {
   const { id, aadObjectId } = from;
   const standIns = conversation.type === "personal" ? [{ id }, ...(aadObjectId ? [{ aadObjectId }] : [])] : [];
+  if (standIns.length > 0) await failCopiesOf(kernel, tx, conversation.tenantId, from);
   for (const place of [conversation, ...standIns.map((person) => personalChatOf(person, conversation))]) {
     const tenant = place.tenantId;
     const ended = detail.isChannelOnly
