@@ -1,6 +1,16 @@
-import { type BatchItem, type BatchResult, type Choices, type Cover,
+import {
+  type BatchItem,
+  type BatchResult,
+  type Choices,
+  type Cover,
+  type Detail,
+  type ListName,
+  PAGE_SIZE,
+  type Page,
+  type Search,
+  type Submission,
   type WantedStandIn,
-  type Detail, type ListName, PAGE_SIZE, type Page, type Search, type Submission } from "copilotkit-teams-engine/tab/page";
+} from "copilotkit-teams-engine/tab/page";
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 
 const TIMEOUT_MS = 20_000;
@@ -45,7 +55,8 @@ export async function fetchFromBot<T>(
 
 export type Api = ReturnType<typeof apiFor>;
 
-const queryOf = ({ list, text = "", person = "", kind = "" }: Search) => new URLSearchParams({ list, text, person, kind });
+const queryOf = ({ list, text = "", person = "", kind = "" }: Search) =>
+  new URLSearchParams({ list, text, person, kind });
 
 export function apiFor(host: Host) {
   async function call<T>(path: string, body?: object, read?: (response: Response) => Promise<T>): Promise<T> {

@@ -60,7 +60,13 @@ export function BatchDialog({ batch: { title, requests }, api, onChange, onClose
 
   const counted = results?.filter((result) => !result.error).length;
   return (
-    <dialog class="dialog" ref={dialog} aria-labelledby="batch" onClose={onClose} onCancel={(event) => isBusy && event.preventDefault()}>
+    <dialog
+      class="dialog"
+      ref={dialog}
+      aria-labelledby="batch"
+      onClose={onClose}
+      onCancel={(event) => isBusy && event.preventDefault()}
+    >
       <h2 id="batch" tabIndex={-1} ref={heading}>
         {results ? `You chose “${title}” for ${counted} of ${requests.length}` : `Choose “${title}” for these?`}
       </h2>

@@ -115,4 +115,6 @@ export function ConfirmedButton({ yes, no, ...props }: Props & { yes: string; no
 }
 
 export const EarlyNotice = ({ guard }: Pick<Props, "guard">) =>
-  guard.wasEarly && <Notice>The page had only just changed, so that press did nothing. Press again if you mean it.</Notice>;
+  guard.wasEarly && (
+    <Notice>The page had only just changed, so that press did nothing. Press again if you mean it.</Notice>
+  );

@@ -113,7 +113,9 @@ function Table({ node }: NodeProps) {
           {rowsOf(node).map((row) => (
             <tr>
               {cellsOf(row).map((cell, index) => (
-                <td data-align={columns[index]?.align} data-header={columns[index]?.header}>{textOf(cell)}</td>
+                <td data-align={columns[index]?.align} data-header={columns[index]?.header}>
+                  {textOf(cell)}
+                </td>
               ))}
             </tr>
           ))}

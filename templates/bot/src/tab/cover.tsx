@@ -47,7 +47,12 @@ function FormDialog({ title, children, actions, onClose }: DialogProps) {
       <EarlyNotice guard={guard} />
       <div class="actions">
         {actions.map((action) => (
-          <SteadyButton key={action.title} guard={guard} look={action.readsForm ? "primary" : undefined} onPress={() => press(action)}>
+          <SteadyButton
+            key={action.title}
+            guard={guard}
+            look={action.readsForm ? "primary" : undefined}
+            onPress={() => press(action)}
+          >
             {action.title}
           </SteadyButton>
         ))}
@@ -94,7 +99,11 @@ export function StandIn({ api }: { api: Api }) {
   const today = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
   const name = (form: FormData) =>
     api
-      .setCover({ email: String(form.get("email")), from: startOf(form.get("first")), until: startOf(form.get("last"), 1) })
+      .setCover({
+        email: String(form.get("email")),
+        from: startOf(form.get("first")),
+        until: startOf(form.get("last"), 1),
+      })
       .then(refreshAll);
   const actions = [
     { title: "Name them", readsForm: true, send: name },

@@ -1,5 +1,12 @@
 /** @jsxImportSource preact */
-import { type Button, type CardNode, findAll, isField, type Submission, specOf } from "copilotkit-teams-engine/tab/page";
+import {
+  type Button,
+  type CardNode,
+  findAll,
+  isField,
+  type Submission,
+  specOf,
+} from "copilotkit-teams-engine/tab/page";
 import { type Control, controlsIn } from "./memory.ts";
 
 /** Without a limit, a date field takes years of up to six digits. */
@@ -90,7 +97,13 @@ export function Field({ node }: { node: CardNode }) {
       ) : multiline ? (
         <textarea {...typed} maxLength={maxLength} rows={3} dir="auto" />
       ) : (
-        <input {...typed} type={kind as "text"} min={min} max={max ?? (kind === "date" ? LAST_DATE : undefined)} maxLength={maxLength} />
+        <input
+          {...typed}
+          type={kind as "text"}
+          min={min}
+          max={max ?? (kind === "date" ? LAST_DATE : undefined)}
+          maxLength={maxLength}
+        />
       )}
     </label>
   );
@@ -121,7 +134,11 @@ export function readForm(form: HTMLFormElement, card: CardNode): Submission["fie
 }
 
 /** Every field that is not fit to send, each marked and explained. Call `readForm` first, which checks the numbers. */
-export function problemsIn(form: HTMLFormElement, card: CardNode, { rejects, requires }: Button): { control: Control; text: string }[] {
+export function problemsIn(
+  form: HTMLFormElement,
+  card: CardNode,
+  { rejects, requires }: Button,
+): { control: Control; text: string }[] {
   const entered = new FormData(form);
   return findAll(card, isField).flatMap((node) => {
     const spec = specOf(node);
@@ -130,7 +147,8 @@ export function problemsIn(form: HTMLFormElement, card: CardNode, { rejects, req
     const isDemanded = Boolean(requires?.includes(spec.name));
     const value = entered.getAll(control.name).join("").trim();
     // A button that rejects works whatever is in the fields that it does not ask for.
-    const problem = (isDemanded || !rejects) && problemWith({ ...spec, required: spec.required || isDemanded }, control, value);
+    const problem =
+      (isDemanded || !rejects) && problemWith({ ...spec, required: spec.required || isDemanded }, control, value);
     control.setAttribute("aria-invalid", String(Boolean(problem)));
     control.closest(".field, .option")?.setAttribute("data-problem", problem || "");
     return problem ? { control, text: `${spec.label}: ${problem}` } : [];

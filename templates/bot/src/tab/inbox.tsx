@@ -25,7 +25,9 @@ export function Inbox({ host }: { host: Host }) {
   );
   // The number that is waiting always shows, so it is read apart while the list is another.
   const showsAll = name === "waiting" && !isFiltered(view);
-  const apart = useLive(useCallback(async () => (showsAll ? undefined : api.list({ list: "waiting" }, 1)), [api, showsAll]));
+  const apart = useLive(
+    useCallback(async () => (showsAll ? undefined : api.list({ list: "waiting" }, 1)), [api, showsAll]),
+  );
   const waiting = useRef<Page>(undefined);
   waiting.current = (showsAll ? list : apart).data ?? waiting.current;
   const rows = list.data?.requests ?? [];
@@ -35,7 +37,9 @@ export function Inbox({ host }: { host: Host }) {
   const index = rows.findIndex(({ id }) => id === openId);
   if (index >= 0) position.current = index;
   const queue = (name === "waiting" ? rows : (waiting.current?.requests ?? [])).filter(({ id }) => id !== openId);
-  const next = [...queue.slice(name === "waiting" ? position.current : 0), ...queue].find(({ isOutside }) => !isOutside);
+  const next = [...queue.slice(name === "waiting" ? position.current : 0), ...queue].find(
+    ({ isOutside }) => !isOutside,
+  );
 
   const panel = useRef<HTMLDivElement>(null);
   const lastOpened = useRef(openId);
@@ -47,7 +51,11 @@ export function Inbox({ host }: { host: Host }) {
     lastOpened.current = openId;
     if (!closed) return;
     const neighbour = rows[position.current] ?? rows.at(-1);
-    (document.getElementById(`row-${closed}`) ?? document.getElementById(`row-${neighbour?.id}`) ?? panel.current)?.focus();
+    (
+      document.getElementById(`row-${closed}`) ??
+      document.getElementById(`row-${neighbour?.id}`) ??
+      panel.current
+    )?.focus();
   }, [openId, name, hasRows]);
 
   useEffect(() => {
@@ -68,9 +76,9 @@ export function Inbox({ host }: { host: Host }) {
     <main class="inbox" data-showing={openId ? "request" : "list"}>
       <div class="list-pane">
         <header>
-<h1>Approvals</h1>
-<StandIn api={api} />
-</header>
+          <h1>Approvals</h1>
+          <StandIn api={api} />
+        </header>
         <Tabs
           current={name}
           waiting={waiting.current}

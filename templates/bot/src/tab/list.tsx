@@ -38,7 +38,13 @@ export function Filters({ api, view, total, onChange }: FiltersProps) {
     );
   }
 
-  const select = (name: "person" | "kind", label: string, all: string, chosen: string | undefined, options: string[]) => (
+  const select = (
+    name: "person" | "kind",
+    label: string,
+    all: string,
+    chosen: string | undefined,
+    options: string[],
+  ) => (
     <select
       aria-label={label}
       value={chosen ?? ""}
@@ -117,7 +123,9 @@ export function RequestList({ view, list: { data, error }, selected, onSelect, o
     <>
       {error && <Notice canRetry>This list may be out of date. {error.message}</Notice>}
       {incomplete && !error && <Notice>Still asking Teams which conversations you are in. More may appear.</Notice>}
-      {requests.length === 0 && !next && !incomplete && <Placeholder {...(isFiltered(view) ? NO_MATCH : EMPTY[view.list])} />}
+      {requests.length === 0 && !next && !incomplete && (
+        <Placeholder {...(isFiltered(view) ? NO_MATCH : EMPTY[view.list])} />
+      )}
       {selectable.length > 1 && (
         <label class="option select-all">
           <input
@@ -151,7 +159,14 @@ export function RequestList({ view, list: { data, error }, selected, onSelect, o
                   />
                 </label>
               )}
-              <button {...keys} type="button" class="row" id={`row-${id}`} aria-current={id === view.openId} onClick={() => onOpen(id)}>
+              <button
+                {...keys}
+                type="button"
+                class="row"
+                id={`row-${id}`}
+                aria-current={id === view.openId}
+                onClick={() => onOpen(id)}
+              >
                 <Row request={request} list={view.list} />
               </button>
             </li>
@@ -180,7 +195,8 @@ function Row({ request, list }: { request: Summary; list: ListName }) {
       <Avatar name={requester} />
       <span class="row-text">
         <span class="row-line">
-          <strong dir="auto">{title}</strong> <Time at={list === "history" ? request.changedAt : request.askedAt} brief />
+          <strong dir="auto">{title}</strong>{" "}
+          <Time at={list === "history" ? request.changedAt : request.askedAt} brief />
         </span>{" "}
         <span class="preview" dir="auto">
           {isOutside ? "Asked in a conversation that you are not in." : preview}

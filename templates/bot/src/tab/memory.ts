@@ -10,7 +10,9 @@ export function memoryOf(person: string) {
   return {
     get<T>(name: string): T | undefined {
       try {
-        return (fallback.get(name) as T) ?? JSON.parse(sessionStorage.getItem(`${person}/${name}`) ?? "null") ?? undefined;
+        return (
+          (fallback.get(name) as T) ?? JSON.parse(sessionStorage.getItem(`${person}/${name}`) ?? "null") ?? undefined
+        );
       } catch {
         return undefined;
       }
@@ -79,7 +81,8 @@ export function restore(draft: Draft, form: HTMLFormElement): void {
   for (const control of controlsIn(form)) {
     const values = draft.find(({ name }) => name === control.name)?.values;
     if (!values) continue;
-    if (control.matches("[type=checkbox], [type=radio]")) Object.assign(control, { checked: values.includes(control.value) });
+    if (control.matches("[type=checkbox], [type=radio]"))
+      Object.assign(control, { checked: values.includes(control.value) });
     else control.value = values[0] ?? "";
   }
 }

@@ -116,10 +116,16 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
             onHandOn={() => setHandingOn(true)}
             onEdit={(edit) => memory.set(`draft/${id}`, edit(memory.get<Draft>(`draft/${id}`) ?? []))}
             onAnswer={(answer, title) =>
-              act(() => api.answer(id, answer), { text: `You chose “${title}”.`, shows: ({ chosen }) => chosen === title })
+              act(() => api.answer(id, answer), {
+                text: `You chose “${title}”.`,
+                shows: ({ chosen }) => chosen === title,
+              })
             }
             onCancel={() =>
-              act(() => api.cancel(id), { text: "The request is cancelled.", shows: ({ status }) => status === "cancelled" })
+              act(() => api.cancel(id), {
+                text: "The request is cancelled.",
+                shows: ({ status }) => status === "cancelled",
+              })
             }
           />
         </>
@@ -204,7 +210,13 @@ function RequestForm({ request, guard, draft, hasJustVoted, onEdit, onAnswer, on
 
   return (
     // No button submits the form, so Enter in a field cannot approve anything.
-    <form class="card" ref={form} aria-busy={guard.isBusy} onInput={onInput} onSubmit={(event) => event.preventDefault()}>
+    <form
+      class="card"
+      ref={form}
+      aria-busy={guard.isBusy}
+      onInput={onInput}
+      onSubmit={(event) => event.preventDefault()}
+    >
       {card ? (
         <Blocks of={card} withFields={withFields} />
       ) : (
