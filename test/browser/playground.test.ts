@@ -87,6 +87,27 @@ test("a card that goes to someone's own chat is explained, and its link answers 
   await page.getByText("Megan chose “Approve”").waitFor();
 });
 
+test("a manager, a group and an address are found in the Playground, and answer in the tab", async () => {
+  const dev = await startDev();
+  const approvers = `[{ managerOf: { email: "AlexW@example.com" } }, { group: "any" }]`;
+  edit(dev.project, "src/flows/approval.tsx", (text) =>
+    text.replace(/^ +approvers: approvers.*$/m, `approvers: ${approvers}, askIn: "each",`),
+  );
+  await dev.printed(/approval\.tsx changed.*listening port=/s);
+  const page = await openPlayground(dev);
+
+  await page.locator("[data-lexical-editor=true]").fill("approve leave");
+  await page.keyboard.press("Enter");
+
+  await dev.printed(/Megan Bowen, Adele Vance and Isaiah Langer.*Answer it as Isaiah/);
+  await page.goto(linkIn(dev.output()));
+  await page.getByRole("button", { name: "Approve", exact: true }).click();
+  await page
+    .getByText(/Isaiah Langer chose “Approve”/)
+    .first()
+    .waitFor();
+});
+
 test("the Playground is closed to other addresses and web pages, and Ctrl-C leaves nothing running", async () => {
   const { ports, pressCtrlC, output } = await startDev();
   const statusWith = async (headers) => {
