@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { TestChat } from "#engine/testing/chat.ts";
@@ -14,6 +14,9 @@ const AGENTS = { CopilotKit: (model) => startCopilotKit(model.url), "the built-i
 const RESTART = { call: "restart-service", with: { service: "checkout", environment: "production" } };
 
 const project = linkDependencies(generateProject());
+const botFile = join(project, "src/bot.tsx");
+const SERVERS = 'addAgent(bot, { mcpServers: JSON.parse(process.env.TEST_SERVERS ?? "[]"),';
+writeFileSync(botFile, readFileSync(botFile, "utf8").replace("addAgent(bot, {", SERVERS));
 mustRun(project, ["npm", "run", "build"]);
 const postgres = await startPostgres();
 afterAll(async () => {
@@ -26,10 +29,10 @@ const never = () => new Promise(() => {});
 const toolResults = ({ messages }) => messages.flatMap(({ role, content }) => (role === "tool" ? content : []));
 
 /** A generated project as a real process, in a personal chat. `kill` ends it with SIGKILL, and another takes its place. */
-async function setUp(agent, database = "SQLite") {
+async function setUp(agent, database = "SQLite", settings = {}) {
   const [model, connector] = [await startModel(), await new TestConnector().listen()];
   const DATABASE_URL = database === "SQLite" ? `file:${join(tempFolder(), "bot.db")}` : await postgres.createDatabase();
-  const env = { ...(await AGENTS[agent](model)), DATABASE_URL };
+  const env = { ...(await AGENTS[agent](model)), DATABASE_URL, ...settings };
   const launch = async () => {
     const started = await startBot(join(project, "dist/main.js"), env);
     onTestFinished(async () => void (await started.kill()));
@@ -177,4 +180,31 @@ test("a reset that one instance takes ends a hung answer on the other", async ()
   await until(() => chat.texts.includes("Fresh."));
 
   expect(model.requests[1].messages.slice(1)).toEqual([{ role: "user", content: "again" }]);
+});
+
+test("the bundle starts an MCP server, and its tool runs once after kill -9 and an approval", async () => {
+  const log = join(tempFolder(), "runs");
+  const program = `
+    import { appendFileSync } from "node:fs";
+    import { McpServer } from ${JSON.stringify(import.meta.resolve("@modelcontextprotocol/server"))};
+    import { serveStdio } from ${JSON.stringify(import.meta.resolve("@modelcontextprotocol/server/stdio"))};
+    serveStdio(() => {
+      const server = new McpServer({ name: "local", version: "1" });
+      server.registerTool("note", {}, () => {
+        appendFileSync(process.env.LOG, "ran");
+        return { content: [{ type: "text", text: "Noted." }] };
+      });
+      return server;
+    });`;
+  const args = ["--input-type=module", "--eval", program];
+  const TEST_SERVERS = JSON.stringify([{ name: "local", command: process.execPath, args, env: { LOG: log } }]);
+  const { model, chat, kill } = await setUp("the built-in agent", "SQLite", { TEST_SERVERS });
+  model.script.push([{ call: "local_note", with: {} }], ["Done."]);
+  await chat.say("note it");
+  await until(() => chat.messages.some(({ card }) => card));
+  await kill();
+  await chat.lastCard.click("Approve");
+  await until(() => chat.texts.includes("Done."));
+
+  expect([readFileSync(log, "utf8"), toolResults(model.requests[1])]).toEqual(["ran", ["Noted."]]);
 });

@@ -5,7 +5,7 @@ import { ana, start } from "../../../test/support/teams.tsx";
 import { agentSettingsOf } from "../settings/agent.ts";
 import { readSettings } from "../settings/index.ts";
 import { listenOnLoopback } from "../testing/loopback.ts";
-import { Reasoning } from "./reasoning.ts";
+import { Reasoning, unseal } from "./reasoning.ts";
 import { agentBot, never, payTool } from "./test-support.ts";
 
 async function withModel(script, allowFailures = false, envOf = (_url: string) => ({}), overrides = {}) {
@@ -279,4 +279,22 @@ test.each([
     const parts = text.match(new RegExp(`.{1,${size}}`, "gs")) ?? [];
     expect(parts.map((part) => reasoning.read({}, part)).join("") + reasoning.rest).toBe(shown);
   }
+});
+
+test("another model is not sent this one's reasoning", () => {
+  const reasoning = new Reasoning();
+  reasoning.read({ reasoning_content: "Hm." }, "");
+  const sealed = reasoning.sealFor("old");
+
+  expect([unseal(sealed, "old").fields, unseal(sealed, "new").fields]).toEqual([{ reasoning_content: "Hm." }, {}]);
+});
+
+test("a remote agent that refuses the bot's header is told apart from one that is down", async () => {
+  const refusing = await startModel({ status: 401, error: {} });
+  onTestFinished(refusing.close);
+  const teams = await start(agentBot(), { env: { AGENT_URL: refusing.url }, allowFailures: true });
+  const chat = teams.personalChat(ana);
+  await chat.say("hello");
+
+  expect(chat.texts).toEqual([expect.stringContaining("refused this bot's credentials")]);
 });
