@@ -185,7 +185,7 @@ export async function attempt(
 }
 
 export const ranWith = (call: string, result: string): string =>
-  `${call} ran, and returned: ${clip(result.replace(/\s+/g, " "), 200)}`;
+  `${call} ran, and returned: “${clip(result.replace(/\s+/g, " "), 200)}”`;
 
 async function runTool(
   turn: AgentTurn,

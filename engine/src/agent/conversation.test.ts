@@ -108,7 +108,6 @@ test("behind a hung agent, a message is acknowledged, and a reset ends the turn 
   expect(chat.texts).toEqual([
     "Well",
     "The agent has forgotten this conversation, as Ana asked. It will not answer your waiting message.",
-    expect.stringContaining("stopped here"),
     "Hi, Ben.",
   ]);
   expect(agent.runs.map(({ messages }) => messages.map(({ content }) => content))).toEqual([
@@ -132,7 +131,7 @@ test("a reset lets an approved tool run to its end, and says how it ended", asyn
 
   expect([agent.runs.length, chat.lastMessage.text]).toEqual([
     1,
-    expect.stringMatching(/pay .*Dee.* ran, and returned: Paid in full/),
+    expect.stringMatching(/pay .*Dee.* ran, and returned: “Paid in full/),
   ]);
 });
 
@@ -181,7 +180,7 @@ test("when the agent fails after its tools, the chat is told what ran and how it
   await eve.click("Reject");
 
   expect(chat.lastMessage.text.split("\n\n")).toEqual([
-    'pay {"to":"Dee","amount":5} ran, and returned: Payment 1 made.',
+    'pay {"to":"Dee","amount":5} ran, and returned: “Payment 1 made.”',
     'pay {"to":"Eve","amount":5} was not approved, and did not run.',
     expect.stringMatching(/^The agent could not finish its answer. Reference/),
   ]);

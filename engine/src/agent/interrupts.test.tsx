@@ -158,7 +158,7 @@ test("when the agent fails after its own approved tool, the result is told, and 
   const { chat, agent } = await interrupted(wipe(), [[result, down], "Yes."], { allowFailures: true });
   await chat.lastCard.click("Approve");
   expect([chat.lastMessage.text, chat.lastMessage.buttons]).toEqual([
-    expect.stringMatching(/^wipe ran, and returned: Wiped sda\./),
+    expect.stringMatching(/^wipe ran, and returned: “Wiped sda\./),
     [],
   ]);
 

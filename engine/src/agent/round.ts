@@ -141,7 +141,9 @@ export async function endForgotten(
   const shown = run === "unsent" ? [] : answerMessages(engine.capabilities, closeMarkup(run.text), []).slice(0, 1);
   const notice = noticeWith("The agent has forgotten this conversation, so it stopped here.", endings);
   const { isOpen } = await reply.look();
-  await reply.finish([...(isOpen ? shown : []), ...(isOpen || endings.length > 0 ? [notice] : [])]);
+  // The reset has had its own word, so this one is only for what it could not say, or to end a bare progress line.
+  const isNeeded = endings.length > 0 || (isOpen && shown.length === 0);
+  await reply.finish([...(isOpen ? shown : []), ...(isNeeded ? [notice] : [])]);
   return endedAs("stopped");
 }
 
