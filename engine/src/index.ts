@@ -17,6 +17,7 @@ export type { Schedule } from "./flows/schedules.ts";
 export type { Step, StepContext, StepOptions } from "./flows/steps.ts";
 export type { ChildOutcome, Received } from "./flows/waits.ts";
 export { defineState } from "./kernel/state.ts";
+export { keptFile } from "./messaging/files.ts";
 export type { Handler, Turn } from "./messaging/handlers.ts";
 export { defineAction } from "./messaging/handlers.ts";
 export type { MessageRef, Thread } from "./messaging/thread.ts";
@@ -25,6 +26,6 @@ export { type Conversation, type Person, type PersonRef, person, samePerson, typ
 export { type MountedBot, type MountedTurn, mount } from "./server/mount.ts";
 export { type Extension, exitWith, type RunningBot, run } from "./server/serve.ts";
 export { loadEnv, readEnv, readSettings } from "./settings/index.ts";
-export type { Answer, Approver, Vote } from "./store/documents.ts";
+export type { Answer, Approver, KeptFile, Vote } from "./store/documents.ts";
 export { EngineError } from "./support/errors.ts";
 export type { Duration } from "./support/time.ts";

@@ -29,7 +29,7 @@ export { type CardNode, type Content, checkDepth, findAll, isParent, toTree } fr
 export { accepts, isRequiredBy } from "./cards/validation.ts";
 export { DeliveryError, type FileContent, FileError, type FileLink, type Transport } from "./kernel/transport.ts";
 export type { Activity, Events, Incoming, Mention, Quote, Written } from "./messaging/activities.ts";
-export { containerOf, homeOf } from "./people/address.ts";
+export { containerOf, homeOf, linkToMessage } from "./people/address.ts";
 export { type Conversation, externalId, type Member, type Person } from "./people/person.ts";
 export type { Credentials, Settings } from "./settings/index.ts";
 export { isLoopbackUrl, readBody } from "./support/http.ts";

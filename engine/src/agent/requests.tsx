@@ -1,5 +1,5 @@
 // How the agent asks a person, whether about one of the bot's tools or about an interrupt.
-import { describeApprovers, isPersonRef, mayAnswer, needsRoster, ruleFor, sameRule } from "../bot/internals.ts";
+import { isPersonRef, mayAnswer, needsRoster, ruleFor, sameRule } from "../bot/internals.ts";
 import { Button, Context, Field, Fields, Text } from "../cards/components.ts";
 import type { Content } from "../cards/tree.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
@@ -58,13 +58,6 @@ type Question = { name: string; card: Content; about?: unknown };
 export async function ask(turn: AgentTurn, { name, card, about }: Question, audience: Audience): Promise<Answer> {
   const { thread, step, engine, runId } = turn;
   const { askIn, ...rule } = audience;
-  if (askIn) {
-    const { approvers } = rule;
-    const names =
-      typeof approvers === "object" &&
-      describeApprovers({ rule: { approvers, needed: 1 } }).replace(/^the named.*/, "");
-    await thread.post(`This needs a decision from ${names || "someone else"}. I am asking, and will go on afterwards.`);
-  }
   const asking = async () =>
     askIn === "each"
       ? thread.awaitChoice(card, { name, about, ...rule, askIn })

@@ -75,7 +75,7 @@ test("from a personal chat, the one approver is asked in theirs", async () => {
   await his.lastCard.click("Approve");
 
   expect(ran).toHaveLength(1);
-  expect(hers.texts).toEqual([expect.stringContaining("decision from Ben"), "Paid."]);
+  expect(hers.texts).toEqual([expect.stringContaining("to Ben, who can answer"), "Paid."]);
 });
 
 test.each([

@@ -13,7 +13,8 @@ import { storedWhole } from "../support/json.ts";
 import { millisecondsOf } from "../support/time.ts";
 import { codeOf } from "./by-text.ts";
 import { cardOf } from "./card.tsx";
-import { nextDeadline, subjectOf } from "./endings.ts";
+import { nextDeadline, subjectOf, tellWhoHasIt } from "./endings.ts";
+import { checkFiles, keepFilesOf } from "./files.ts";
 import { relist } from "./listings.ts";
 import { needsRoster } from "./roster.ts";
 import { startRouting } from "./routing.ts";
@@ -70,6 +71,8 @@ export function specFor(
     origin,
     remindEveryMs,
     batch,
+    files: checkFiles(name, where, options.files),
+    startedBy: run.launch.startedBy,
   };
 }
 
@@ -94,12 +97,14 @@ export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec
     settled_at: null,
   };
   const card = cardOf(kernel, request);
-  const detail = { ...askedDetailOf(request), about: spec.about, caller: spec.caller?.name };
+  const detail = { ...askedDetailOf(request), about: spec.about, files: spec.files, caller: spec.caller?.name };
   return async (tx) => {
     await requests.add(tx, request);
     await relist(tx, undefined, request);
     await record(kernel, tx, "asked", subjectOf(request), spec.requester, detail);
-    if (needsRoster(spec.rule)) await startRouting(kernel, tx, request);
-    else await queuePost(kernel, tx, spec.where, { run: runId, ...card });
+    if (spec.files) await keepFilesOf(tx, request);
+    if (needsRoster(spec.rule)) return startRouting(kernel, tx, request);
+    await queuePost(kernel, tx, spec.where, { run: runId, ...card });
+    if (spec.origin) await tellWhoHasIt(kernel, tx, request);
   };
 }

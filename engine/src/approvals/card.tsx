@@ -1,21 +1,27 @@
 import { buttonId, FULL_CONTENT, HAND_ON, withoutControls } from "../cards/buttons.ts";
 import { Button, Context, Field, Fields, Markdown, Text } from "../cards/components.ts";
 import type { FieldSpec } from "../cards/fields.ts";
+import type { OutboundMessage } from "../cards/renderer.ts";
 import { plainTextOf } from "../cards/text.ts";
 import type { CardNode, Content } from "../cards/tree.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { renderFor } from "../messaging/compose.ts";
 import type { Outgoing } from "../messaging/outbox.ts";
-import type { Conversation } from "../people/person.ts";
+import { linkToMessage } from "../people/address.ts";
+import { type Conversation, type Person, samePerson } from "../people/person.ts";
 import type { Answer, RequestSpec, Vote } from "../store/documents.ts";
 import type { RequestRow } from "../store/tables.ts";
+import { clip } from "../support/text.ts";
 import { instructionsFor } from "./by-text.ts";
+import { fileKey } from "./files.ts";
 import { bindingOf, countedVotes, currentSpec, isComment, shownValue } from "./quorum.tsx";
-import { actingFor, whoMayAnswer } from "./roster.ts";
+import { actingFor, approversOf, hasOwnCard, isAwaited, whoMayAnswer } from "./roster.ts";
 import { listNames } from "./rule.ts";
 
 const TALLY_BYTES = 3000;
+const MENTION_BYTES = 500;
+const MOST_MENTIONS = 10;
 
 /** The card as it should look now. It is drawn from the stored request alone, so it cannot contradict it. */
 export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
@@ -24,9 +30,14 @@ export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
   const { where, requester, fields, rule } = spec;
   // Text and not a button, so that a settled card has none.
   const link = spec.link && <Markdown>{`[${spec.link.title}](${spec.link.url})`}</Markdown>;
-  const caller = spec.caller && <Context>{`Sent by ${spec.caller.label}.`}</Context>;
+  const caller = <Context>{whoAsked(spec)}</Context>;
   if (answer) {
-    const footer = [ending(spec, answer), caller, link];
+    const footer = [
+      ending(spec, answer),
+      spec.files && <Context>{`Files: ${spec.files.map(({ name }) => name).join(", ")}`}</Context>,
+      caller,
+      link,
+    ];
     return { id, body: renderFor(kernel, where, withoutControls(spec.card), { footer }) };
   }
 
@@ -40,16 +51,19 @@ export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
     link,
   ];
   // A card that fits now must still fit with its tally, or a vote could not be stored.
-  const reserve = rule.needed > 1 && votes.length === 0 ? TALLY_BYTES : 0;
+  const mentioned = toMention(request, where);
+  const reserve = (rule.needed > 1 && votes.length === 0 ? TALLY_BYTES : 0) + mentioned.length * MENTION_BYTES;
   const whenShortened = kernel.renderer.sideAction(FULL_CONTENT.title, {
     id: buttonId(id, FULL_CONTENT.key),
     opensDialog: capabilitiesOf(where).dialogs,
   });
   const buttons = spec.buttons.filter((button) => button.action);
+  const body = renderFor(kernel, where, withOwnButtons(id, spec), { footer, reserve, whenShortened });
+  if (mentioned.length > 0) kernel.renderer.mention(body, mentioned, { notifies: true });
   return {
     id,
     isRequest: true,
-    body: renderFor(kernel, where, withHandOn(id, spec), { footer, reserve, whenShortened }),
+    body,
     controls: buttons.length > 0 ? { buttons, fields, requester } : undefined,
   };
 }
@@ -64,15 +78,59 @@ export function cardIn(
   return { ...cardOf(kernel, { ...request, spec: { ...request.spec, where } }), id };
 }
 
-function withHandOn(id: string, { card, rule, where }: RequestSpec): CardNode {
-  if (!rule.handOn || !capabilitiesOf(where).dialogs) return card;
+function withOwnButtons(id: string, { card, rule, where, files = [] }: RequestSpec): CardNode {
   // `rejects` keeps the client from demanding the form first.
-  const button = (
-    <Button onClick={{ id: buttonId(id, HAND_ON.key), opensDialog: true }} rejects>
-      {HAND_ON.title}
-    </Button>
+  const buttons = files.map(({ name }, index) => (
+    <Button onClick={{ id: buttonId(id, fileKey(index)) }} rejects>{`Open ${name}`}</Button>
+  ));
+  if (rule.handOn && capabilitiesOf(where).dialogs) {
+    buttons.push(
+      <Button onClick={{ id: buttonId(id, HAND_ON.key), opensDialog: true }} rejects>
+        {HAND_ON.title}
+      </Button>,
+    );
+  }
+  return buttons.length > 0 ? { ...card, children: [...card.children, ...buttons] } : card;
+}
+
+/** It comes from how the run began, so nothing on a flow's own card can change it. */
+function whoAsked({ requester, startedBy, caller, flow }: RequestSpec): string {
+  const name = requester && clip(requester.name || "someone", 60);
+  if (caller) return name ? `Sent by ${caller.label}, for ${name}.` : `Sent by ${caller.label}.`;
+  if (!name) return `Asked by the “${flow}” flow.`;
+  return startedBy ? `Asked by ${clip(startedBy.name || "someone", 60)}, for ${name}.` : `Asked by ${name}.`;
+}
+
+/** In a channel or group chat, only a mention alerts someone. Those who have a card of their own need none. */
+function toMention(request: RequestRow, where: Conversation): Person[] {
+  if (where.type === "personal" || !capabilitiesOf(where).mentions) return [];
+  const { requester } = request.spec;
+  return approversOf(request)
+    .filter((one) => isAwaited(request, one) && !hasOwnCard(request, one) && !(requester && samePerson(one, requester)))
+    .slice(0, MOST_MENTIONS)
+    .map(({ id, aadObjectId, name }) => ({ id: id ?? aadObjectId ?? "", name: clip(name || "Approver", 60) }));
+}
+
+/** A reminder leads to its card: by a link, or in a personal chat, which has none, by quoting it. */
+export function reminderOf(
+  kernel: Kernel,
+  request: RequestRow,
+  where: Conversation,
+  text: string,
+  activityId?: string | null,
+): OutboundMessage {
+  if (!activityId || where.channel !== "msteams" || where.surface) return kernel.renderer.message(text);
+  const url = linkToMessage(where, activityId);
+  const message = kernel.renderer.message(
+    <Markdown>
+      <Text>{text}</Text>
+      {url && ` [Go to the card](${url})`}
+    </Markdown>,
   );
-  return { ...card, children: [...card.children, button as CardNode] };
+  if (!url) kernel.renderer.quote(message, activityId);
+  const mentioned = toMention(request, where);
+  if (mentioned.length > 0) kernel.renderer.mention(message, mentioned, { notifies: true });
+  return message;
 }
 
 /** How a request ended, in one sentence. */
@@ -139,4 +197,4 @@ const namesOf = (votes: Vote[]) =>
     votes.map((vote) => actingFor(vote.by, vote.onBehalfOf)),
     "and",
   ) || "Someone";
-const timeOf = (iso: string) => `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;
+export const timeOf = (iso: string) => `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;

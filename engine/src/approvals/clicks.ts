@@ -16,6 +16,7 @@ import { quote } from "../support/text.ts";
 import { asClick, parseTypedAnswer } from "./by-text.ts";
 import { cardOf } from "./card.tsx";
 import { subjectOf } from "./endings.ts";
+import { fileKey, sendFile } from "./files.ts";
 import { postFullContent } from "./full-content.tsx";
 import { copyFor } from "./roster.ts";
 import { decide, invalid, type Refusal, refusal, type Verdict } from "./votes.ts";
@@ -65,6 +66,8 @@ export async function receiveClick(
   const { value, values } = click.detail;
 
   if (request && key === FULL_CONTENT.key) return postFullContent(kernel, tx, request, click.conversation);
+  const file = request?.spec.files?.find((_, index) => key === fileKey(index));
+  if (file) return sendFile(kernel, tx, file, click).then(() => ({ outcome: "accepted" }));
   if (request && !actionButton) {
     const verdict = await decide(kernel, tx, request, { by: click.from, key, value, values, via: "card" });
     if (verdict.outcome === "refused" && verdict.reason === "invalid")

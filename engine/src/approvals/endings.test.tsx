@@ -32,7 +32,9 @@ test("reminders repeat, missed ones come as one, and none follows the answer", a
   await card.click("Approve", { as: ben });
   await teams.advance("2d");
 
-  expect(chat.texts.slice(1)).toEqual(Array(2).fill("Reminder: the request “Deploy?” is still open to Ben."));
+  expect(chat.texts.slice(1)).toEqual(
+    Array(2).fill(expect.stringContaining("Reminder: the request “Deploy?” is still open to Ben.")),
+  );
 });
 
 test("cancelling stops the run, and its card names who did", async () => {
@@ -82,6 +84,7 @@ test("a card that Teams refuses for good is undeliverable, and the requester is 
   await chat.say("go");
 
   expect(chat.texts).toEqual([
+    expect.stringContaining("I have sent"),
     "I could not deliver the request “Deploy?”: the recipient has blocked this bot. Nothing was approved.",
     '{"status":"undeliverable","reason":"the recipient has blocked this bot"}',
   ]);
@@ -109,7 +112,7 @@ test("an uninstall ends a request that was sent to that person's chat", async ()
 
   await teams.personalChat(ben).uninstall();
 
-  expect(chat.texts).toEqual(["cancelled"]);
+  expect(chat.texts).toEqual([expect.stringContaining("I have sent"), "cancelled"]);
 });
 
 test("finished runs and duplicate keys are swept, and waiting runs and the audit trail are not", async () => {

@@ -5,12 +5,14 @@ import type { Cancellation, Kernel } from "../kernel/kernel.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { queueEdit, queueNotice, queueReminder } from "../messaging/outbox.ts";
 import { personalChatOf } from "../people/address.ts";
+import { type Conversation, samePerson } from "../people/person.ts";
 import type { Answer, Vote } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
+import * as messages from "../store/messages.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { quote } from "../support/text.ts";
-import { cardIn } from "./card.tsx";
+import { cardIn, reminderOf, timeOf } from "./card.tsx";
 import { relist } from "./listings.ts";
 import { cardsOf, isAwaited, whoMayAnswer } from "./roster.ts";
 import { failCopy, meetRosterDeadlines } from "./routing.ts";
@@ -107,6 +109,22 @@ export function tellRequester(kernel: Kernel, tx: Transaction, { spec }: Request
   return queueNotice(kernel, tx, origin.isNowhere && requester ? personalChatOf(requester, origin) : origin, text);
 }
 
+/** A run that asks a whole department must not bury its requester in notices. */
+const MOST_NOTICES = 3;
+
+/** For a requester who has no card in front of them. */
+export async function tellWhoHasIt(kernel: Kernel, tx: Transaction, request: RequestRow): Promise<void> {
+  const { requester } = request.spec;
+  const isTheirs = ({ where }: { where: Conversation }) =>
+    requester && where.member && samePerson(where.member, requester);
+  if (!requester || cardsOf(request).some(isTheirs)) return;
+  if (await requests.openBeyond(tx, { id: request.run_id, limit: MOST_NOTICES })) return;
+  const { where, rule } = request.spec;
+  const who = (typeof rule.approvers === "string" && where.member?.name) || whoMayAnswer(request);
+  const until = timeOf(new Date(request.expires_at).toISOString());
+  await tellRequester(kernel, tx, request, `I have sent ${nameOf(request)} to ${who}, who can answer until ${until}.`);
+}
+
 /** Does nothing unless the message is the card of a request, on a channel where it can be edited. */
 export async function redrawCard(kernel: Kernel, tx: Transaction, id: string): Promise<void> {
   const request = await requests.lock(tx, requests.idOfCard(id));
@@ -135,9 +153,11 @@ export async function remind(kernel: Kernel, tx: Transaction, request: RequestRo
   const text = isEscalation
     ? `Nobody has settled ${nameOf(request)} yet, so it is now open to ${whoMayAnswer(request)}.`
     : `Reminder: ${nameOf(request)} is still open to ${whoMayAnswer(request)}.`;
-  for (const { where, person } of cardsOf(request))
-    if (!person || (!isEscalation && isAwaited(request, person)))
-      await queueReminder(kernel, tx, where, request.id, text);
+  for (const { id, where, person } of cardsOf(request)) {
+    if (person && (isEscalation || !isAwaited(request, person))) continue;
+    const activityId = (await messages.find(tx, { id }))?.activity_id;
+    await queueReminder(kernel, tx, where, request.id, reminderOf(kernel, request, where, text, activityId));
+  }
 }
 
 export const nameOf = ({ spec }: RequestRow) => `the request ${quote(plainTextOf(spec.card))}`;

@@ -12,7 +12,7 @@ import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { cardIn } from "./card.tsx";
-import { endUndelivered, nameOf, remind, subjectOf, tellRequester } from "./endings.ts";
+import { endUndelivered, nameOf, remind, subjectOf, tellRequester, tellWhoHasIt } from "./endings.ts";
 import { relist } from "./listings.ts";
 import { canBeMet, cardsOf, copyFor, EMPTY_ROSTER, rosterOf, whoMayAnswer, withCopyFor } from "./roster.ts";
 import { nameOfApprover } from "./rule.ts";
@@ -206,6 +206,8 @@ async function applyOutcomes(kernel: Kernel, tx: Transaction, request: RequestRo
   const saved = await saveRoster(kernel, tx, request, roster);
   if (explains) await tellRequester(kernel, tx, saved, `${lasting.what}. I will keep trying, for ${nameOf(saved)}.`);
   if (isEscalated && request.roster?.isPosted) await remind(kernel, tx, saved, { isEscalation: true });
+  const isRouted = roster.pending.length === 0 && request.roster?.pending.some(({ isLate }) => !isLate);
+  if (isRouted && (spec.origin || !roster.isPosted) && canBeMet(saved)) await tellWhoHasIt(kernel, tx, saved);
   await endOrExplain(kernel, tx, saved, problems);
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { RequestSpec, Terms } from "../store/documents.ts";
+import type { KeptFile, RequestSpec, Terms } from "../store/documents.ts";
 import { digestOf } from "../support/ids.ts";
 import { type Json, withSortedKeys } from "../support/json.ts";
 import type { Duration } from "../support/time.ts";
@@ -15,6 +15,8 @@ export type ChoiceOptions<Value extends Json | undefined = Json | undefined> = R
   about?: unknown;
   /** The buttons' values, which JSX hides from TypeScript. They type the answer, and are checked against the card. */
   oneOf?: readonly Value[];
+  /** Up to five, from `thread.keepFile`. Whoever can see the card can open them. */
+  files?: readonly KeptFile[];
   /** `"7d"` by default. */
   expiresIn?: Duration;
   /** No reminders by default. */
@@ -33,12 +35,13 @@ export const includesValue = (values: readonly unknown[], value: unknown): boole
   values.some((other) => isDeepStrictEqual(other, value));
 
 /** What the journal keeps of a request. `shown` and `about` are digests. */
-export type Memo = { terms: Terms; shown: string; about?: string };
+export type Memo = { terms: Terms; shown: string; about?: string; files?: string };
 
-export function memoOf({ card, buttons, fields, rule, where, about }: RequestSpec): Memo {
+export function memoOf({ card, buttons, fields, rule, where, about, files }: RequestSpec): Memo {
   return {
     terms: { buttons, fields, rule, conversation: where.id },
     shown: digestOf(card),
+    files: files && digestOf(files),
     about: about === undefined ? undefined : digestOf(withSortedKeys(about)),
   };
 }
@@ -47,6 +50,7 @@ export function memoOf({ card, buttons, fields, rule, where, about }: RequestSpe
 export function differenceBetween(asked: Memo, current: Memo): string | undefined {
   const inTerms = differenceInTerms(asked.terms, current.terms);
   if (inTerms) return inTerms;
+  if (asked.files !== current.files) return "its files have changed";
   if (asked.about && current.about) return asked.about === current.about ? undefined : "what it is about has changed";
   return asked.shown === current.shown ? undefined : "its card has changed";
 }

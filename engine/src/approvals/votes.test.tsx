@@ -229,7 +229,7 @@ describe("asking elsewhere", () => {
       await origin.teams.restart();
       await theirs.lastCard.click("Approve");
 
-      expect(origin.texts).toEqual(["answered yes"]);
+      expect(origin.texts).toEqual([expect.stringContaining("I have sent"), "answered yes"]);
       expect(theirs.lastCard.text).toContain("Ben chose");
     },
   );
@@ -241,10 +241,10 @@ describe("asking elsewhere", () => {
     const card = channel.lastCard;
 
     await channel.send({ ...card.clickOn("Reject"), ...channel.around("999"), replyToId: "999" });
-    expect(origin.texts).toEqual([]);
+    expect(origin.texts).toEqual([expect.stringContaining("to Ben, who can answer")]);
     await card.click("Approve");
 
-    expect(origin.texts).toEqual(["answered yes"]);
+    expect(origin.texts).toEqual([expect.stringContaining("I have sent"), "answered yes"]);
     expect(teams.connector.calls.find((call) => call.method === "PUT").conversation).toBe(
       `${channel.id};messageid=${card.id}`,
     );

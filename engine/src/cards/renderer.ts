@@ -72,6 +72,8 @@ export interface Renderer {
   fitsMessage(text: string): boolean;
   /** The action for a button that sends none of its card's inputs. */
   sideAction(title: string, target: { id: string; opensDialog: boolean }): object;
+  /** Makes a text a reply that quotes an earlier message of its chat. */
+  quote(message: OutboundMessage, activityId: string): void;
   /** Names people ahead of a message's content. Unless `notifies` is set, the names are mere text. */
   mention(message: OutboundMessage, people: readonly Person[], options: { notifies: boolean }): void;
 }

@@ -3,10 +3,12 @@ import { GIF } from "image-size/types/gif";
 import { JPG } from "image-size/types/jpg";
 import { PNG } from "image-size/types/png";
 import { WEBP } from "image-size/types/webp";
+import * as z from "zod";
 import { type ConnectedKernel, type Effect, type Kernel, persist } from "../kernel/kernel.ts";
 import { type FileContent, FileError, type FileLink } from "../kernel/transport.ts";
 import { isAt } from "../people/address.ts";
 import type { Conversation } from "../people/person.ts";
+import type { KeptFile, OfferedFile } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as messages from "../store/messages.ts";
 import * as pending from "../store/pending.ts";
@@ -102,6 +104,33 @@ export function imageMessage({ name, bytes }: FileContent): object {
   };
 }
 
+function checkSize({ length }: Uint8Array): void {
+  if (length === 0 || length > FILE_LIMITS.bytes)
+    throw new RangeError(`A file must have 1 to ${FILE_LIMITS.bytes} bytes.`);
+}
+
+/** How long a file is kept after it was stored, or after the last request that carries it expires. */
+export const KEPT_MS = 90 * 86_400_000;
+
+/**
+ * The schema of a `KeptFile`, for a flow's input.
+ *
+ * @example
+ * const input = z.object({ item: z.string(), quotes: z.array(keptFile) });
+ */
+export const keptFile: z.ZodType<KeptFile, KeptFile> = z.object({ id: z.string(), name: z.string(), size: z.number() });
+
+export function keepFile(kernel: Kernel, where: Conversation, id: string, { name, bytes }: FileOffer): Effect {
+  checkSize(bytes);
+  const held = { kind: "file", name, base64: base64Of(bytes) } as const;
+  return (tx) => pending.add(tx, { id, conversation: where.id, held, expires_at: kernel.now() + KEPT_MS });
+}
+
+export async function readKeptFile(tx: Transaction, id: string, now: number): Promise<OfferedFile | undefined> {
+  const held = (await pending.findById(tx, { id, now }))?.held;
+  return held?.kind === "file" ? held : undefined;
+}
+
 /** Posts Teams' consent card, and keeps the bytes until it is answered. */
 export function offerFile(
   kernel: Kernel,
@@ -111,8 +140,7 @@ export function offerFile(
 ): Effect {
   if (!capabilitiesOf(to).fileConsent || to.type !== "personal")
     throw new Error("A file can be offered only in a personal chat in Teams. Use thread.to(person).");
-  if (bytes.length === 0 || bytes.length > FILE_LIMITS.bytes)
-    throw new RangeError(`A file must have 1 to ${FILE_LIMITS.bytes} bytes.`);
+  checkSize(bytes);
   const context = { offer: id };
   const content = { description, sizeInBytes: bytes.length, acceptContext: context, declineContext: context };
   const body = {

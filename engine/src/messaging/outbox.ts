@@ -79,11 +79,11 @@ export async function queueReminder(
   tx: Transaction,
   to: Conversation,
   request: string,
-  text: string,
+  body: object,
 ): Promise<void> {
   await sendQueues.lock(tx, to.id);
   await messages.removeUnsentReminders(tx, { conversation: to.id, request });
-  const reminder = { id: newId(kernel.now()), body: kernel.renderer.message(text), remindsOf: request };
+  const reminder = { id: newId(kernel.now()), body, remindsOf: request };
   await queuePost(kernel, tx, { isAssumed: true, ...to }, reminder);
 }
 

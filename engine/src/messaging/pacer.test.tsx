@@ -66,7 +66,7 @@ test("under a throttle a new request ranks first, then a reply, then a request t
   await teams.restart();
   await vi.waitUntil(() => teams.connector.calls.length > 0, patiently);
   await teams.advance("1h");
-  expect(teams.connector.messages.size).toBe(62);
+  expect(teams.connector.messages.size).toBe(65);
 });
 
 test.each([8, 100])("two instances together find a limit of %i calls a second", async (limit) => {

@@ -8,12 +8,20 @@ import { eventFor } from "../flows/waits.ts";
 import type { ConnectedKernel, Effect } from "../kernel/kernel.ts";
 import type { FileContent } from "../kernel/transport.ts";
 import { conversationNear, personalChatOf } from "../people/address.ts";
-import { type Conversation, checkWho, identify, isByEmail, type PersonRef, type Who } from "../people/person.ts";
-import type { Launch } from "../store/documents.ts";
+import {
+  type Conversation,
+  checkWho,
+  identify,
+  isByEmail,
+  type PersonRef,
+  samePerson,
+  type Who,
+} from "../people/person.ts";
+import type { KeptFile, Launch } from "../store/documents.ts";
 import { idFrom } from "../support/ids.ts";
 import { capabilitiesOf } from "./channels.ts";
 import { compose, type PostOptions } from "./compose.ts";
-import { type FileOffer, imageMessage, offerFile } from "./files.ts";
+import { type FileOffer, imageMessage, keepFile, offerFile } from "./files.ts";
 import type { Registry } from "./handlers.ts";
 import { type Outgoing, queueEditOfOwn, queuePost } from "./outbox.ts";
 
@@ -68,6 +76,20 @@ export class Thread {
     await this.scope.perform("file", [file.name, hash("sha256", file.bytes)], (id) =>
       offerFile(kernel, this.conversation, id, file),
     );
+  }
+
+  /**
+   * Stores a file of up to 10 MB, for a request to carry in its `files`.
+   *
+   * @example
+   * bot.onCommand("buy", async ({ thread, files: [quote] }) => thread.start(purchase, { quote: quote && (await thread.keepFile(quote)) }));
+   */
+  async keepFile(file: Pick<FileOffer, "name" | "bytes">): Promise<KeptFile> {
+    const { name, bytes } = file;
+    const id = await this.scope.perform("keep", [name, hash("sha256", bytes)], (id) =>
+      keepFile(this.scope.kernel, this.conversation, id, file),
+    );
+    return { id, name, size: bytes.length };
   }
 
   /** Shows the typing indicator for a few seconds, where the channel has one. It is never retried. */
@@ -173,6 +195,7 @@ export class Thread {
     return {
       input: storableInput(flow, input),
       conversation: this.conversation,
+      startedBy: actor && requester && !samePerson(actor, requester as PersonRef) ? identify(actor) : undefined,
       requester: requester && (requester === actor ? identify(requester) : checkWho(requester)),
       caller: this.scope.caller,
     };

@@ -51,3 +51,12 @@ export const rowOf = (address: Conversation) => ({
   installation: installationOf(address),
   address,
 });
+
+/** Teams has no link to a message by the id that a bot has for a personal chat. */
+export function linkToMessage(where: Conversation, activityId: string): string | undefined {
+  if (where.channel !== "msteams" || where.surface || where.type === "personal") return undefined;
+  const query = new URLSearchParams({ tenantId: where.tenantId });
+  if (where.type === "groupChat") query.set("context", JSON.stringify({ contextType: "chat" }));
+  else query.set("parentMessageId", homeOf(where, activityId).split("=").at(-1) ?? "");
+  return `https://teams.microsoft.com/l/message/${encodeURIComponent(containerOf(where.id))}/${encodeURIComponent(activityId)}?${query}`;
+}

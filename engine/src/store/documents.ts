@@ -12,6 +12,8 @@ export type Launch = {
   input?: Json;
   conversation: Conversation;
   requester?: PersonRef;
+  /** Set where that is not the requester. */
+  startedBy?: PersonRef;
   /** The program behind it. The run that the program itself started also keeps what its request said. */
   caller?: { name: string; label: string; key?: string; callback?: string; requesterEmail?: string };
 };
@@ -91,6 +93,9 @@ export type RequestSpec = Controls & {
   remindEveryMs?: number;
   /** It may be answered together with others, from its opening lines alone. */
   batch?: true;
+  files?: readonly KeptFile[];
+  /** The person whose message or click named someone else as the requester. */
+  startedBy?: PersonRef;
   /** A page about the request, which its card links to. */
   link?: { title: string; url: string };
 };
@@ -158,3 +163,11 @@ export type OpenDialog = Controls & {
 };
 
 export type OfferedFile = { kind: "file"; name: string; base64: string };
+
+/**
+ * Stands for a file that `thread.keepFile` has stored. It is plain data, so it can be a flow's input.
+ *
+ * @example
+ * await thread.start(purchase, { quotes: await Promise.all(files.map((file) => thread.keepFile(file))) });
+ */
+export type KeptFile = { readonly id: string; readonly name: string; readonly size: number };

@@ -29,3 +29,15 @@ export const remove = command((db, arg: Arg<{ id: string }>) => db.deleteFrom("p
 export const removeExpired = command((db, arg: Arg<{ now: number }>) =>
   db.deleteFrom("pending").where("expires_at", "<=", arg("now")),
 );
+
+export const findById = queryOne((db, arg: Arg<{ id: string; now: number }>) =>
+  db.selectFrom("pending").select("held").where("id", "=", arg("id")).where("expires_at", ">", arg("now")),
+);
+
+export const keepUntil = command((db, arg: Arg<{ id: string; until: number }>) =>
+  db
+    .updateTable("pending")
+    .set({ expires_at: arg("until") })
+    .where("id", "=", arg("id"))
+    .where("expires_at", "<", arg("until")),
+);

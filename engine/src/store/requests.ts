@@ -138,3 +138,14 @@ export const openBetween = query((db, arg: Arg<{ after: string; until: string }>
     .orderBy("id")
     .limit(50),
 );
+
+/** Finds a row only if the run has more than `limit` open. */
+export const openBeyond = queryOne((db, arg: Arg<{ id: string; limit: number }>) =>
+  db
+    .selectFrom("requests")
+    .select("id")
+    .where("run_id", "=", arg("id"))
+    .where("answer", "is", null)
+    .limit(1)
+    .offset(arg("limit")),
+);

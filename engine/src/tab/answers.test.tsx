@@ -23,7 +23,7 @@ test("an answer in the tab settles the card, reaches the flow, and is audited as
 
   expect(answers).toMatchObject([{ value: "yes", by: ben, via: "tab", fields: { value: 7, kinds: ["Food, drink"] } }]);
   expect([chat.lastCard.buttons, chat.lastCard.text]).toEqual([[], expect.stringContaining("Ben chose “Approve”")]);
-  expect((await operator(teams, "audit")).rows().at(-1)).toMatchObject({ event: "answered", detail: { via: "tab" } });
+  expect((await operator(teams, "audit")).rows().at(-2)).toMatchObject({ event: "answered", detail: { via: "tab" } });
   expect([await tab.titles("waiting"), await tab.titles("history")]).toEqual([[], ["Deploy?"]]);
   expect((await teams.tabOf(ana).read(id)).body.history[1].entered).toEqual([
     { label: "Amount", text: "7" },
@@ -76,7 +76,7 @@ test("a requester cancels, and a late answer is told so", async () => {
 
   expect(answers).toMatchObject([{ status: "cancelled", by: ana }]);
   expect(chat.lastCard.text).toContain("cancelled by Ana");
-  expect((await operator(teams, "audit")).rows().at(-1)).toMatchObject({ event: "cancelled", detail: { via: "tab" } });
+  expect((await operator(teams, "audit")).rows().at(-2)).toMatchObject({ event: "cancelled", detail: { via: "tab" } });
   expect(await teams.tabOf(ben).answer(id)).toEqual({
     status: 409,
     body: { error: expect.stringContaining("cancelled") },

@@ -12,7 +12,7 @@ const help = (
     {[
       "I ask people before anything is done. Try:",
       "**approve** deploy 7 (mention the approvers at the end)",
-      "**expense** (a form, then sign-off by the manager you mention)",
+      "**expense** (a form, then sign-off by your manager, or by someone you mention)",
       "**reset** (the agent forgets this conversation)",
       "**ping**",
     ].join("\n\n")}
@@ -47,8 +47,11 @@ bot.onCommand("reset", (turn) => (turn.argument ? agent.answer(turn) : agent.res
 // `mentions` has the people at the end of the message. If one of them could not answer, the sender is told instead.
 bot.onCommand("expense", (turn) => {
   if (turn.argument) return agent.answer(turn);
-  const [manager, another] = turn.mentions;
-  return another ? turn.thread.post("Mention one manager to sign it off.") : turn.thread.start(expense, { manager });
+  const [manager = { managerOf: turn.from }, another] = turn.mentions;
+  if (another) return turn.thread.post("Mention one manager to sign it off.");
+  // The date where the claimant is, if Teams gives it.
+  const today = String(turn.activity.localTimestamp ?? new Date().toISOString()).slice(0, 10);
+  return turn.thread.start(expense, { manager, currency: "EUR", today });
 });
 
 // "Approve it" is meant for a card that is open, and names nothing to ask about.

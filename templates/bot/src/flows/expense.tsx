@@ -4,11 +4,18 @@ import { Button, defineFlow, Field, Fields, Header, Input, Message, person, Sele
 const claimSchema = z.object({ amount: z.number(), date: z.string(), category: z.string() });
 type Claim = z.infer<typeof claimSchema>;
 
-const ClaimForm = () => (
+const ClaimForm = ({ currency, today }: { currency?: string; today?: string }) => (
   <Message>
     <Header>Expense claim</Header>
-    <Input name="amount" label="Amount" type="number" min={0.01} required />
-    <Input name="date" label="Date" type="date" required />
+    <Input
+      name="amount"
+      label={currency ? `Amount in ${currency}` : "Amount"}
+      type="number"
+      min={0.01}
+      decimals={currency ? 2 : undefined}
+      required
+    />
+    <Input name="date" label="Date" type="date" max={today} required />
     <Select name="category" label="Category" options={["Travel", "Food, drink", "Equipment"]} required />
     <Button value="submit" style="primary">
       Submit
@@ -19,50 +26,63 @@ const ClaimForm = () => (
   </Message>
 );
 
-const SignOff = ({ claim, claimant }: { claim: Claim; claimant?: string }) => (
+const SignOff = ({ claim, money }: { claim: Claim; money: string }) => (
   <Message>
-    <Header>Expense sign-off</Header>
+    <Header>{`Expense claim for ${money}`}</Header>
     <Fields>
-      <Field label="From">{claimant}</Field>
-      <Field label="Amount">{claim.amount}</Field>
       <Field label="Date">{claim.date}</Field>
       <Field label="Category">{claim.category}</Field>
     </Fields>
+    <Input name="reason" label="Reason, if you reject it" multiline />
     <Button value="approve" style="primary">
       Approve
     </Button>
-    <Button value="reject" style="danger" rejects>
+    <Button value="reject" style="danger" rejects requires={["reason"]}>
       Reject
     </Button>
   </Message>
 );
 
-/** Two stages and a step: the requester fills in a form, a manager signs it off, and then it is booked. */
+/** Two stages and a step: the claimant fills in a form, a manager signs it off, and then it is booked. */
 export const expense = defineFlow(
   "expense",
-  z.object({ manager: person.optional() }),
-  async ({ input: { manager }, requester, thread, step }) => {
-    const form = await thread.awaitChoice(<ClaimForm />, { name: "claim", about: "a new claim", oneOf: ["submit", "discard"] });
+  z.object({
+    /** Who signs it off. Without one the claimant does, which suits a trial and nothing else. */
+    manager: z.union([person, z.object({ managerOf: person })]).optional(),
+    currency: z.string().optional(),
+    /** The last date that can be claimed for. It is an input, because a flow must not read the clock. */
+    today: z.iso.date().optional(),
+  }),
+  async ({ input: { manager, currency, today }, thread, step }) => {
+    const form = await thread.awaitChoice(<ClaimForm currency={currency} today={today} />, {
+      name: "claim",
+      about: { currency },
+      oneOf: ["submit", "discard"],
+    });
     if (form.status !== "answered" || form.value !== "submit") return;
     const claim = claimSchema.parse(form.fields);
+    const money = `${claim.amount.toFixed(2)} ${currency ?? ""}`.trim();
 
-    // With nobody mentioned the requester signs, so that one person can try this. Look up the real manager here.
-    const managerChat = manager ? thread.to(manager) : thread;
-    const signOff = await managerChat.awaitChoice(<SignOff claim={claim} claimant={requester?.name} />, {
+    // The card goes to the manager's own chat, and the claimant is told who has it and until when.
+    const signOff = await thread.awaitChoice(<SignOff claim={claim} money={money} />, {
       name: "sign-off",
-      about: claim,
+      about: { ...claim, currency },
       oneOf: ["approve", "reject"],
-      approvers: manager ? [manager] : "requester",
+      ...(manager && { approvers: [manager], askIn: "each", excludeRequester: true }),
       expiresIn: "5d",
       remindEvery: "2d",
     });
-    if (signOff.status !== "answered" || signOff.value !== "approve") {
-      await thread.post(`Your claim for ${claim.amount} was not approved.`);
+    if (signOff.status !== "answered") {
+      await thread.post(`Your claim for ${money} was not approved (${signOff.status}).`);
+      return;
+    }
+    if (signOff.value !== "approve") {
+      await thread.post(`${signOff.by.name} rejected your claim for ${money}: ${signOff.fields.reason}`);
       return;
     }
 
     // Call your finance system here. Whatever is in a step happens at most once.
     const reference = await step("book", () => crypto.randomUUID().slice(0, 8));
-    await thread.post(`${signOff.by.name} approved your claim for ${claim.amount}. Reference: ${reference}`);
+    await thread.post(`${signOff.by.name} approved your claim for ${money}. Reference: ${reference}`);
   },
 );

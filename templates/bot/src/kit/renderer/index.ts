@@ -1,7 +1,7 @@
 import type { Renderer } from "copilotkit-teams-engine/platform";
 import { renderAdaptiveCard } from "./card.ts";
 import { sideAction } from "./controls.ts";
-import { addMentions, fitsMessage, renderMessage } from "./message.ts";
+import { addMentions, addQuote, fitsMessage, renderMessage } from "./message.ts";
 
 export { renderAdaptiveCard, renderMessage };
 
@@ -11,5 +11,6 @@ export const renderer: Renderer = {
   card: renderAdaptiveCard,
   fitsMessage,
   sideAction,
+  quote: addQuote,
   mention: addMentions,
 };

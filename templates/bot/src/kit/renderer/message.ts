@@ -86,3 +86,8 @@ export function addMentions(
     entities: [...(message.entities ?? []), ...mentions],
   });
 }
+
+export function addQuote(message: OutboundMessage, messageId: string): void {
+  message.text = `<quoted messageId="${messageId.replace(/[<>"&]/g, "")}"/> ${message.text}`;
+  message.entities = [...(message.entities ?? []), { type: "quotedReply", quotedReply: { messageId } }];
+}
