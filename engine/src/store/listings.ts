@@ -1,5 +1,6 @@
-import { type Expression, type Kysely, type SqlBool, sql } from "kysely";
-import { type Arg, change, command, query, queryOne } from "./query.ts";
+import { type Compilable, type Expression, type Kysely, type SqlBool, sql } from "kysely";
+import type { Transaction } from "./database.ts";
+import { type Arg, change, command, query } from "./query.ts";
 import type { ListingRow, Tables } from "./tables.ts";
 
 export type Source = Pick<ListingRow, "list" | "tenant" | "party">;
@@ -71,27 +72,42 @@ export const remove = command((db, arg: Arg<Source & Cursor>) =>
 
 type Selection = Omit<Source, "party"> & Filter & { from: number };
 
-function matching(db: Kysely<Tables>, arg: <Key extends keyof Selection>(key: Key) => Expression<Selection[Key]>) {
-  const like = (column: string, key: keyof Filter) => sql`${sql.ref(column)} like ${arg(key)} escape '!'`;
-  const tests = [
-    sql`(${arg("kind")} = '' or kind = ${arg("kind")})`,
-    sql`(${arg("person")} = '' or ${like("people", "person")})`,
-    ...WORDS.map((word) => sql`(${arg(word)} = '' or ${like("words", word)})`),
-    sql`(excluded = '' or not (${like("excluded", "self")} or ${like("excluded", "selfToo")}))`,
-  ];
-  return db
-    .selectFrom("listings")
-    .where("list", "=", arg("list"))
-    .where("tenant", "=", arg("tenant"))
-    .where("position", ">=", arg("from"))
-    .where(sql<SqlBool>`${sql.join(tests, sql` and `)}`);
+type Key = keyof Selection;
+const OPTIONAL = ["kind", "person", ...WORDS] as const;
+
+/**
+ * Defines a query over the listings that match. It is prepared once for each set of filters in use, because testing
+ * each row for filters that are not costs more than reading it.
+ */
+function overMatching<Args extends Selection, Result>(
+  build: (rows: ReturnType<typeof matching>, arg: Arg<Args>) => Compilable<Result>,
+) {
+  const prepared = new Map<string, (tx: Transaction, args: Args) => Promise<Result[]>>();
+  return (tx: Transaction, args: Args) => {
+    const used: Key[] = OPTIONAL.filter((key) => args[key]);
+    if (args.list === "open-to-all") used.push("self");
+    const run = prepared.get(used.join()) ?? query((db, arg: Arg<Args>) => build(matching(db, arg, used), arg));
+    prepared.set(used.join(), run);
+    return run(tx, args);
+  };
+}
+
+function matching(db: Kysely<Tables>, arg: (key: Key) => Expression<unknown>, used: Key[]) {
+  const like = (column: string, key: Key) => sql`${sql.ref(column)} like ${arg(key)} escape '!'`;
+  const tests = used.map((key) => {
+    if (key === "kind") return sql`kind = ${arg(key)}`;
+    if (key === "self") return sql`(excluded = '' or not (${like("excluded", key)} or ${like("excluded", "selfToo")}))`;
+    return like(key === "person" ? "people" : "words", key);
+  });
+  const range = sql`list = ${arg("list")} and tenant = ${arg("tenant")} and position >= ${arg("from")}`;
+  return db.selectFrom("listings").where(sql<SqlBool>`${sql.join([range, ...tests], sql` and `)}`);
 }
 
 const total = sql<number>`count(*)`.as("total");
 
 /** The rows are stored in this order, so it reads no further than it must. */
-export const page = query((db, arg: Arg<Selection & Source & Cursor & { limit: number }>) =>
-  matching(db, arg)
+export const page = overMatching((rows, arg: Arg<Selection & Source & Cursor & { limit: number }>) =>
+  rows
     .select(["position", "request_id", "conversation"])
     .where("party", "=", arg("party"))
     .where(sql<SqlBool>`(position, request_id) > (${arg("position")}, ${arg("request_id")})`)
@@ -100,27 +116,25 @@ export const page = query((db, arg: Arg<Selection & Source & Cursor & { limit: n
     .limit(arg("limit")),
 );
 
-export const count = queryOne((db, arg: Arg<Selection & Source>) =>
-  matching(db, arg).select(total).where("party", "=", arg("party")),
+export const count = overMatching((rows, arg: Arg<Selection & Source>) =>
+  rows.select(total).where("party", "=", arg("party")),
 );
 
 /** `sample` is one of the requests there. */
-export const countByConversation = query((db, arg: Arg<Selection & Source>) =>
-  matching(db, arg)
+export const countByConversation = overMatching((rows, arg: Arg<Selection & Source>) =>
+  rows
     .select(["conversation", total, sql<string>`min(request_id)`.as("sample")])
     .where("party", "=", arg("party"))
     .groupBy("conversation"),
 );
 
 /** `first` is the lowest position. */
-export const countByParty = query((db, arg: Arg<Selection>) =>
-  matching(db, arg)
-    .select(["party", total, sql<number>`min(position)`.as("first")])
-    .groupBy("party"),
+export const countByParty = overMatching((rows, _: Arg<Selection>) =>
+  rows.select(["party", total, sql<number>`min(position)`.as("first")]).groupBy("party"),
 );
 
-export const kindsAndPeople = query((db, arg: Arg<Selection & Source>) =>
-  matching(db, arg).select(["kind", "people"]).distinct().where("party", "=", arg("party")).limit(2000),
+export const kindsAndPeople = overMatching((rows, arg: Arg<Selection & Source>) =>
+  rows.select(["kind", "people"]).distinct().where("party", "=", arg("party")).limit(2000),
 );
 
 /** The requests that were stored before listings had today's columns. */

@@ -74,7 +74,7 @@ const recordOf = ({ summary, history }: Row) => ({
 type Row = { summary: Summary; history: HistoryEntry[] };
 
 /** Listings under one party. `first` is their lowest position. With `only`, those of other conversations are skipped. */
-type Part = Pick<Source, "list" | "party"> & { first: number; only?: Set<string> };
+type Part = Pick<Source, "list" | "party"> & { first: number; total: number; only?: Set<string> };
 
 /** One of a viewer's lists. The listings only suggest requests: each is judged by its own rule before it is shown. */
 class List {
@@ -108,7 +108,7 @@ class List {
     const source = { list: this.search.list, party };
     const selection = { ...this.selection, ...source };
     if (!selection.word1) {
-      return this.#add({ ...source, first: START.position }, (await listings.count(selection))?.total ?? 0);
+      return this.#add({ ...source, first: START.position }, (await listings.count(selection))[0]?.total ?? 0);
     }
     // Even the number of matches would tell someone what a card says that they may not read.
     const groups = await listings.countByConversation(selection);
@@ -137,9 +137,9 @@ class List {
     return finding === true;
   }
 
-  #add(part: Part, total: number): void {
+  #add(part: Omit<Part, "total">, total: number): void {
     this.total += total;
-    if (total > 0) this.sources.push(part);
+    if (total > 0) this.sources.push({ ...part, total });
   }
 
   /** The groups in whose conversation the viewer is known to be, after asking Teams about a few more. */
@@ -175,11 +175,13 @@ class List {
   /** Merges the sources, which are in order of `first`, and stops at one that begins after the page has ended. */
   async #next(after: Cursor, limit: number): Promise<Cursor[]> {
     let found: Cursor[] = [];
-    for (const { list, party, first, only } of this.sources) {
+    for (const { list, party, first, only, total } of this.sources) {
       if (first > (found[limit - 1]?.position ?? Number.POSITIVE_INFINITY)) break;
       const from = Math.max(this.selection.from, after.position);
+      // Asking for more than there are would read on to the end of the list.
+      const batch = only ? Math.min(limit, total) : limit;
       const own: Cursor[] = [];
-      for (let cursor: Cursor | undefined = after; cursor && own.length < limit; ) {
+      for (let cursor: Cursor | undefined = after; cursor && own.length < batch; ) {
         const { position, request_id }: Cursor = cursor;
         const rows = await this.tab.store.listings.page({
           ...this.selection,
@@ -188,10 +190,10 @@ class List {
           from,
           position,
           request_id,
-          limit,
+          limit: batch,
         });
         own.push(...rows.filter(({ conversation }) => only?.has(conversation) ?? true));
-        cursor = rows[limit - 1];
+        cursor = rows[batch - 1];
       }
       found = [...new Map([...found, ...own].map((row) => [row.request_id, row])).values()]
         .sort((one, other) => one.position - other.position || (one.request_id < other.request_id ? -1 : 1))
