@@ -11,7 +11,7 @@ import { authenticated, onPostgres } from "./production.ts";
 import type { Figures } from "./rig/measure.ts";
 import { Teams } from "./rig/teams.ts";
 import { tab } from "./tab.ts";
-import { waiting } from "./waiting.ts";
+import { sleeping, waiting } from "./waiting.ts";
 
 const SECTIONS: Record<string, (teams: Teams) => Promise<Figures>> = {
   peers: againstPeers,
@@ -19,6 +19,7 @@ const SECTIONS: Record<string, (teams: Teams) => Promise<Figures>> = {
   postgres: onPostgres,
   acknowledgement,
   waiting,
+  sleeping,
   growth,
   generator,
   agent,

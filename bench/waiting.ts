@@ -1,7 +1,12 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { readSettings } from "#engine/settings/index.ts";
+import { openDatabase } from "#engine/store/index.ts";
+import { startPostgres } from "../test/support/postgres.ts";
+import { tempFolder } from "../test/support/project.ts";
 import { launch } from "./rig/bot.ts";
 import { type Figures, forMs, median, millisecondsOf, underLoad } from "./rig/measure.ts";
-import { sampleBot } from "./rig/programs.ts";
+import { fixtureBot, sampleBot } from "./rig/programs.ts";
 import type { Asked, Teams } from "./rig/teams.ts";
 
 /** Long enough that V8's one large collection after the load does not pass for a steady cost. */
@@ -50,4 +55,50 @@ export async function waiting(teams: Teams): Promise<Figures> {
     await bot.stop();
   }
   return figures;
+}
+
+const RUNS_PER_MESSAGE = 10;
+
+/** What runs cost while they sleep, in the process that started them. PostgreSQL's own processes are not counted. */
+export async function sleeping(teams: Teams): Promise<Figures> {
+  const [program, postgres] = await Promise.all([fixtureBot("extremes.tsx"), startPostgres()]);
+  try {
+    const loads = [];
+    for (const count of [1000, 100_000]) {
+      const urls = { SQLite: `file:${join(tempFolder(), "bot.db")}`, PostgreSQL: await postgres.createDatabase() };
+      for (const [name, DATABASE_URL] of Object.entries(urls)) {
+        const bot = await launch(program, { DATABASE_URL });
+        await underLoad(
+          (begun) => begun < count / RUNS_PER_MESSAGE,
+          () => teams.echo(bot.port, `sleep ${RUNS_PER_MESSAGE}`, "Started"),
+        );
+        await untilAsleep(DATABASE_URL, count);
+        loads.push({ label: `${count} on ${name}`, bot });
+      }
+    }
+    const idle = loads.map(async ({ label, bot }) => {
+      const before = await bot.cpuMs();
+      await sleep(IDLE_MS);
+      const share = ((await bot.cpuMs()) - before) / IDLE_MS;
+      const row = { "heap MB": await bot.heapMb(), "idle CPU %": share * 100 };
+      await bot.stop();
+      return [label, row];
+    });
+    return Object.fromEntries(await Promise.all(idle));
+  } finally {
+    await postgres.stop();
+  }
+}
+
+async function untilAsleep(DATABASE_URL: string, count: number): Promise<void> {
+  const db = await openDatabase(readSettings({ DATABASE_URL }));
+  const query = { name: "asleep", sql: "select count(*) as asleep from runs where status = 'waiting' and wake_at > 0" };
+  try {
+    for (let tries = 0; tries < 60; tries++, await sleep(1000)) {
+      if (Number((await db.read((tx) => tx.row(query, [])))?.asleep) === count) return;
+    }
+    throw new Error(`Not all of the ${count} runs fell asleep.`);
+  } finally {
+    await db.close();
+  }
 }

@@ -15,7 +15,13 @@ const interview = defineFlow("interview", z.number(), async ({ input, thread }) 
   await thread.post("Done");
 });
 
-const bot = defineBot({ flows: [long, interview] });
+const sleeper = defineFlow("sleeper", z.null(), ({ sleep }) => sleep("night", "1d"));
+
+const bot = defineBot({ flows: [long, interview, sleeper] });
+bot.onCommand("sleep", async ({ thread, argument }) => {
+  for (let index = 0; index < Number(argument); index++) await thread.start(sleeper, null);
+  await thread.post("Started");
+});
 bot.onCommand("interview", ({ thread, argument }) => thread.start(interview, Number(argument)));
 bot.onCommand("long", ({ thread, argument }) => thread.start(long, Number(argument)));
 bot.onCommand("slow", ({ thread }) => sleep(2000).then(() => thread.post("pong")));

@@ -73,11 +73,11 @@ export class Teams {
     return response.resume().statusCode ?? 0;
   }
 
-  async echo(port: number): Promise<void> {
+  async echo(port: number, text = "ping", reply = "pong"): Promise<void> {
     const conversation = `a:${randomUUID()}`;
     await Promise.all([
-      this.#until(conversation, (sent) => sent.text === "pong"),
-      this.post(port, conversation, { text: "ping" }),
+      this.#until(conversation, (sent) => sent.text === reply),
+      this.post(port, conversation, { text }),
     ]);
   }
 

@@ -7,8 +7,8 @@ import { DATABASES, eventually, useRigs } from "./rig/suite.ts";
 const { rigOn } = useRigs();
 
 describe.each(DATABASES)("SIGTERM on %s", (database) => {
-  test("lets a running step and handler finish, and sends what follows", async () => {
-    const { start, chats, stallIn, notices, list } = await rigOn(database);
+  test("lets a running step and handler finish, and leaves the next step to another instance", async () => {
+    const { start, chats, stallIn, notices, list, entriesOf, endsWith } = await rigOn(database);
     const bot = await start();
     const releases = [await stallIn(bot, "job1", "charge"), await stallIn(bot, "job2", "lookup")];
     const exited = bot.kill("SIGTERM");
@@ -16,8 +16,13 @@ describe.each(DATABASES)("SIGTERM on %s", (database) => {
     for (const release of releases) release();
 
     expect(await exited).toBe(0);
-    expect(chats.texts("job1").at(-1)).toBe("Finished job1 after Ann chose Approve");
     expect(chats.texts("job2")).toEqual(["Found job2"]);
+    expect(entriesOf("job1", "ship")).toEqual([]);
+
+    const heir = await start();
+    await endsWith("job1", "Finished job1 after Ann chose Approve");
+    expect(entriesOf("job1", "charge")).toMatchObject([{ pid: bot.pid }]);
+    expect(entriesOf("job1", "ship")).toMatchObject([{ pid: heir.pid }]);
     expect(notices()).toEqual([]);
     expect(await list("runs")).toEqual([]);
   });

@@ -5,6 +5,8 @@ import { eventually, useRigs } from "./rig/suite.ts";
 
 const { rigOn } = useRigs();
 
+const TRAIL = ["asked", "answered", "step-completed", "step-completed"];
+
 /** A bot that does not hear the answer to the next commit of a transaction in which it sent `marker`. */
 async function deafBot() {
   const rig = await rigOn("postgres");
@@ -31,7 +33,7 @@ async function deafBot() {
 describe.concurrent("when a commit goes through and its answer is lost", () => {
   test.for([
     ["starts the run", '"requester"'],
-    ["asks the question", '"type":"choice"'],
+    ["asks the question", '"type":"wait"'],
     ["begins a step", '"type":"step","name":"charge"'],
     ["records a step's result", '"type":"result","name":"charge"'],
     ["ends the run", "Finished job1"],
@@ -46,7 +48,16 @@ describe.concurrent("when a commit goes through and its answer is lost", () => {
     expect(chats.texts("job1")).toEqual([expect.stringContaining("Ann chose “Approve”"), expect.any(String)]);
     expect([...entriesOf("job1", "charge"), ...entriesOf("job1", "ship")]).toHaveLength(2);
     expect(notices()).toEqual([]);
-    expect((await list("audit")).map(({ event }) => event)).toEqual(["asked", "answered"]);
+    expect((await list("audit")).map(({ event }) => event)).toEqual(TRAIL);
+  });
+
+  test("the clean-up runs if it was the commit that ends the run with a step's result", async () => {
+    const { bot, chats, loseCommitOf, lostAnswers, entriesOf, list } = await deafBot();
+    loseCommitOf("Lent job1");
+    expect(await deliver(bot, chats.command("lend", "job1"))).toBe(200);
+    await eventually(() => expect(entriesOf("job1", "revoke", "ended")).not.toEqual([]));
+    await eventually(async () => expect(await list("runs")).toEqual([]));
+    expect([lostAnswers(), entriesOf("job1", "grant").length, chats.texts("job1")]).toEqual([1, 1, ["Lent job1"]]);
   });
 
   test("a click is answered 503, and its redelivery changes nothing", async () => {
@@ -57,7 +68,7 @@ describe.concurrent("when a commit goes through and its answer is lost", () => {
     expect(await deliver(bot, click)).toBe(200);
     await endsWith("job1", "Finished");
     expect(entriesOf("job1", "charge")).toHaveLength(1);
-    expect((await list("audit")).map(({ event }) => event)).toEqual(["asked", "answered"]);
+    expect((await list("audit")).map(({ event }) => event)).toEqual(TRAIL);
   });
 
   test("the sender of a message whose handler never began is told", async () => {
@@ -70,15 +81,16 @@ describe.concurrent("when a commit goes through and its answer is lost", () => {
     expect(chats.about("job1")).toHaveLength(1);
   });
 
-  test("a handler's cancellation ends the question, and is not applied again to stop the run", async () => {
-    const { bot, chats, loseCommitOf, lostAnswers, order, endsWith, list } = await deafBot();
+  test("a handler's cancellation stops the run and its question once", async () => {
+    const { bot, chats, loseCommitOf, lostAnswers, order, list } = await deafBot();
     await order(bot, "job1");
     const [{ id } = { id: "" }] = await list("runs");
     loseCommitOf('"status":"cancelled"');
     expect(await deliver(bot, chats.command("withdraw", id, "19:job1"))).toBe(200);
     await eventually(async () => expect(await list("runs")).toEqual([]));
     expect(lostAnswers()).toBe(1);
-    expect((await list("audit")).map(({ event }) => event)).toEqual(["asked", "cancelled"]);
-    await endsWith("job1", "Dropped");
+    expect((await list("audit")).map(({ event }) => event)).toEqual(["asked", "cancelled", "run-cancelled"]);
+    await eventually(() => expect(chats.openCards("job1")).toEqual([]));
+    expect(chats.about("job1")).toHaveLength(1);
   });
 });

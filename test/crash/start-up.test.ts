@@ -42,7 +42,8 @@ describe.each(DATABASES)("on %s", (database) => {
 
 test("opening a new SQLite file waits for another process that is just writing to it", async () => {
   const path = join((await rigOn("sqlite")).folder, "new.db");
-  const Sqlite = createRequire(new URL("../../templates/bot/", import.meta.url))("libsql");
+  // Two copies of SQLite in one process would not see each other's locks.
+  const Sqlite = createRequire(new URL("../../engine/", import.meta.url))("libsql");
   const other = new Sqlite(path);
   other.exec("begin immediate");
   const [db] = await Promise.all([openSqlite(path), sleep(200).then(() => other.exec("commit"))]);

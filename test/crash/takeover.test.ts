@@ -31,7 +31,7 @@ describe.concurrent.each(DATABASES)("after kill -9 on %s", (database) => {
     expect(entriesOf("job2", "lookup")).toHaveLength(1);
     expect(entriesOf("job3", "charge")).toHaveLength(1);
     const [first, second] = entriesOf("job3", "ship");
-    expect(second).toEqual({ ...first, pid: heir.pid });
+    expect(second).toEqual({ ...first, pid: heir.pid, at: expect.any(Number) });
     expect(notices().sort()).toEqual([
       expect.stringMatching(/during “charge”.*needs checking/),
       expect.stringMatching(/while handling.*job2/),
@@ -93,4 +93,20 @@ test.concurrent("a frozen instance that wakes after a takeover writes nothing mo
   expect(shown()).toEqual(before);
   expect(entriesOf("job1", "ship")).toEqual([]);
   expect((await list("audit")).filter(({ conversation }) => conversation !== "19:job3")).toEqual(auditBefore);
+});
+
+test.concurrent("a step that blocks the event loop until its instance is taken for dead keeps its result", async () => {
+  const { start, chats, ledger, entriesOf, endsWith, list } = await rigOn("postgres");
+  const [blocked] = await Promise.all([start(), start()]);
+  const release = ledger.hold("job1", "charge");
+  const delivered = deliver(blocked, chats.command("block", "job1"));
+  await eventually(() => expect(chats.allTexts().join()).toMatch(/interrupted during “charge”.*flow has stopped/));
+  expect(await list("runs")).toMatchObject([{ status: "failed", step: "charge" }]);
+
+  release();
+  await delivered;
+  await endsWith("job1", `Charged job1 in process ${blocked.pid}`);
+  expect(chats.allTexts()).toContainEqual(expect.stringContaining("“charge” did finish after all"));
+  expect(entriesOf("job1", "charge")).toHaveLength(1);
+  expect(await list("runs")).toEqual([]);
 });

@@ -29,8 +29,17 @@ export async function createDatabase(url: string): Promise<string> {
   return new URL(name, url).href;
 }
 
-/** A throwaway cluster on loopback, with PostgreSQL's default durability. Fails if PostgreSQL is not installed. */
-export async function startPostgres() {
+/** Loads a dump of one database into another, replacing the tables that it has. */
+export async function dumpAndRestore(from: string, to: string, file: string): Promise<void> {
+  await exec(program("pg_dump"), ["--format=custom", "--file", file, from]);
+  await exec(program("pg_restore"), ["--clean", "--if-exists", "--dbname", to, file]);
+}
+
+/**
+ * A throwaway cluster on loopback, with PostgreSQL's default durability. It is empty, or a base backup of the server at
+ * `backupOf`. Fails if PostgreSQL is not installed.
+ */
+export async function startPostgres({ backupOf }: { backupOf?: string } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "postgres-"));
   const owner = await account();
   if (owner.uid && owner.gid) chownSync(folder, owner.uid, owner.gid);
@@ -43,7 +52,8 @@ export async function startPostgres() {
   /** As abrupt as a crash: the next start has to recover from the log. */
   const down = () => run("pg_ctl", "-w", "-m", "immediate", "stop");
 
-  await run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync");
+  if (backupOf) await run("pg_basebackup", "--dbname", backupOf, "--checkpoint=fast", "--no-sync");
+  else await run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync");
   await up();
   return {
     url,

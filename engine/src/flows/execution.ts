@@ -171,8 +171,9 @@ export class Execution {
       if (isIdle && this.#ending && !this.#isHandingOver) return this.#ending;
       const isSuspending = isIdle && (this.#open.size > 0 || this.#isHandingOver);
       if (!isSuspending && toWork.length === 0 && checkpoints.isEmpty && !this.#hasNews) {
-        await this.#nextEvent();
-        continue;
+        // Before a wait times out, the store is asked whether its signal has reached another instance.
+        const isTimeUp = await this.#nextEvent();
+        if (!isTimeUp) continue;
       }
 
       this.#hasNews = false;
@@ -185,6 +186,7 @@ export class Execution {
       if (news === "suspended") return this.#sleep(resume, ending);
       if (news.isStopped) return this.#seeOut({ stopped: true });
       if (news.signals) this.receive(news.signals);
+      else this.#collect(this.#open);
       for (const pending of toWork) this.#work(pending);
     }
   }
@@ -282,12 +284,13 @@ export class Execution {
     return Number.isFinite(next) ? next : null;
   }
 
-  async #nextEvent(): Promise<void> {
+  /** Returns whether the time of a wait has come. */
+  async #nextEvent(): Promise<boolean> {
     const time = this.#nextTime();
     const cancel = time === null ? undefined : this.kernel.worker.alarms.set(time, () => this.#wake());
     await this.#woken();
     cancel?.();
-    if (time !== null && time <= this.kernel.now()) this.#collect(this.#open);
+    return time !== null && time <= this.kernel.now();
   }
 
   #woken(): Promise<boolean> {

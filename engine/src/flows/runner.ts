@@ -66,8 +66,9 @@ export class Runner {
       kernel.worker.stopped.throwIfAborted();
       if (ending && (await this.#end(pass, ending))) return;
       // The lease may have been lost, as it is when a step blocks this process until it is taken for dead.
+      // Keeping a result waits until nobody has the run, so it must not pass for work on the run.
       for (const { name, result } of execution.unsaved)
-        if ("value" in result) await keepLateResult(kernel, run.id, name, result);
+        if ("value" in result) kernel.worker.track(`late ${run.id}`, keepLateResult(kernel, run.id, name, result));
     } catch (error) {
       kernel.worker.stopped.throwIfAborted();
       // The store refused what the flow did. Trying again would only fail again, and for ever.

@@ -1,5 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { defineBot, defineFlow, defineState } from "#kit";
 import { ana, botOf, gate, operator, start } from "../../../test/support/teams.tsx";
@@ -71,6 +71,28 @@ describe("waitFor", () => {
     await chat.lastCard.click("Approve");
 
     expect(chat.lastMessage.text).toBe("timeout");
+  });
+
+  test("an event that another instance took in time beats the time-out, also while a step runs", async () => {
+    const busy = gate();
+    const { teams, chat, go } = await deployed(async ({ thread, step, waitFor }) => {
+      const heard = waitFor("word", z.string(), { timeout: "1h" }).then(({ status }) => thread.post(status));
+      await Promise.all([heard, step("slow", busy.pass)]);
+    });
+    const other = await beside(teams, teams.bot);
+    await go();
+    await busy.reached;
+
+    await other.signal((await runsOf(teams))[0].id, "word", "in time");
+    const now = Date.now;
+    const clock = vi.spyOn(Date, "now").mockImplementation(() => now() + 2 * 3_600_000);
+    onTestFinished(() => clock.mockRestore());
+    teams.app.runtime.kernel.worker.alarms.check();
+
+    await expect.poll(() => chat.texts.filter((text) => !text.includes("stuck"))).toHaveLength(1);
+    busy.open();
+    await teams.settle();
+    expect(chat.texts).toContain("received");
   });
 
   test("an event that does not fit is reported once, and the right one still counts", async () => {

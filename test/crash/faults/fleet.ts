@@ -4,6 +4,7 @@ import type { Rig } from "../rig/index.ts";
 import type { Random } from "./random.ts";
 import type { Tally } from "./tally.ts";
 
+type Settings = { DATABASE_URL: string; VERSION: "1" | "2" };
 type Server = { down(): Promise<unknown>; up(): Promise<unknown> };
 
 /** The bot's instances, and the harm that is done to them. */
@@ -12,7 +13,9 @@ export class Fleet {
   readonly serving = new Set<BotProcess>();
   /** Exits that nobody asked for, and drains that did not end cleanly. */
   readonly badExits: string[] = [];
-  readonly #databaseUrls = new Map<BotProcess, string>();
+  readonly #settings = new Map<BotProcess, Settings>();
+  /** Whether any instance has had the new version yet. */
+  isDeploying = false;
 
   constructor(
     private readonly rig: Rig,
@@ -20,13 +23,13 @@ export class Fleet {
     private readonly postgres?: Server,
   ) {}
 
-  async add(databaseUrl: string): Promise<void> {
-    const start = () => this.rig.start({ DATABASE_URL: databaseUrl });
+  async add(settings: Settings): Promise<void> {
+    const start = () => this.rig.start(settings);
     // A lost commit answer can fail a start, and a host would try again.
     const again = (error: Error) =>
       error.message.includes("database is unavailable") ? start() : Promise.reject(error);
     const bot = await start().catch(again).catch(again).catch(again);
-    this.#databaseUrls.set(bot, databaseUrl);
+    this.#settings.set(bot, settings);
     this.serving.add(bot);
     void bot.exited.then((code) => {
       this.serving.delete(bot);
@@ -34,8 +37,11 @@ export class Fleet {
     });
   }
 
-  /** Does one harm after another. The order is fixed, so that a short run meets every kind; the moments are random. */
-  async torment(random: Random, isOver: () => boolean): Promise<void> {
+  /**
+   * Does one harm after another until `progress` is 1. The order is fixed, so that a short run meets every kind; the
+   * moments are random. Through the middle of the run, one instance still has the old version.
+   */
+  async torment(random: Random, progress: () => number): Promise<void> {
     const { postgres } = this;
     const victim = () => random.pick([...this.serving]);
     const kill = () => this.#replace(victim(), "SIGKILL");
@@ -45,10 +51,27 @@ export class Fleet {
     const harms = postgres
       ? [kill, restart(postgres), drain, kill, kill, kill, freeze, kill]
       : [kill, drain, kill, kill, kill, kill];
-    for (let round = 0; ; round++) {
+    const deploys = [
+      { at: 0.3, leaving: postgres ? 1 : 0 },
+      { at: 0.7, leaving: 0 },
+    ];
+    for (let round = 0; progress() < 1 || round < 3 || deploys.length > 0; round++) {
       await sleep(random.between(100, postgres ? 3000 : 1500));
-      if (isOver()) return;
       await harms[round % harms.length]?.();
+      if (deploys[0] && progress() >= deploys[0].at) await this.#deploy(deploys.shift()?.leaving ?? 0);
+    }
+  }
+
+  /** As a host does it: the new instance serves before the old one is told to stop. */
+  async #deploy(leaving: number): Promise<void> {
+    const old = [...this.serving].filter((bot) => this.#settings.get(bot)?.VERSION === "1");
+    for (const bot of old.slice(leaving)) {
+      await this.add({ ...(this.#settings.get(bot) as Settings), VERSION: "2" });
+      this.isDeploying = true;
+      await sleep(1500);
+      this.tally.add("instances upgraded");
+      this.serving.delete(bot);
+      await bot.kill("SIGTERM");
     }
   }
 
@@ -60,7 +83,7 @@ export class Fleet {
     this.tally.add(signal);
     this.serving.delete(bot);
     await bot.kill(signal);
-    await this.add(this.#databaseUrls.get(bot) as string);
+    await this.add(this.#settings.get(bot) as Settings);
   }
 
   async #restart(postgres: Server, downMs: number): Promise<void> {
@@ -77,5 +100,7 @@ export class Fleet {
     await sleep(frozenMs);
     bot.signal("SIGCONT");
     this.serving.add(bot);
+    // A step that lands after its clean-up is cleaned up again only if its process lives to say so.
+    await sleep(5000);
   }
 }

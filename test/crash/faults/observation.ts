@@ -3,13 +3,20 @@ import type { Button } from "../rig/chats.ts";
 import type { Rig } from "../rig/index.ts";
 import type { LedgerEntry } from "../rig/ledger.ts";
 
-/** An acknowledged click. `sentAt` is the time of its first delivery. */
+/** `sentAt` is the time of its first delivery. `acknowledgedAt` is infinite if Teams gave up on it. */
 export type Click = { id: string; card: string; by: string; button: Button; sentAt: number; acknowledgedAt: number };
 
-/** All that can be seen of one acknowledged request from outside the bot. */
-export type Observation = {
-  job: string;
+/** What was sent to the bot about one job. */
+export type Sent = {
+  /** False if Teams gave up on the message that asks for it. */
+  isAcknowledged: boolean;
   clicks: Click[];
+  event?: { value: string; acknowledgedAt: number };
+};
+
+/** All that can be seen of one request from outside the bot. */
+export type Observation = Sent & {
+  job: string;
   /** As the chat shows them now. */
   cards: Array<{ id: string; text: string; hasButtons: boolean }>;
   texts: string[];
@@ -17,32 +24,37 @@ export type Observation = {
   everSent: string[];
   ledger: LedgerEntry[];
   audit: Array<{ event: string; by: string | null; value?: unknown }>;
-  /** Whether the operator command lists its run as waiting, running or failed. */
-  isUnfinished: boolean;
+  /** As the operator command lists it. It is "unfinished" until its clean-up is done too. */
+  status: string | undefined;
 };
 
-export async function observe(rig: Rig, clicksByJob: Map<string, Click[]>): Promise<Observation[]> {
-  const [audit, unfinished] = await Promise.all([rig.list("audit"), rig.list("runs")]);
+export async function observe(rig: Rig, sentByJob: Map<string, Sent>): Promise<Observation[]> {
+  // A run's status is read first, so that all it had done by then is in what is read next.
+  const listed = await rig.list("runs", "--status", "all");
+  const statuses = new Map<string, string>(
+    listed.map(({ id, status, finished }) => [id, finished ? status : "unfinished"]),
+  );
+  const audit = await rig.list("audit");
   const asked = groupBy(
     audit.filter(({ event }) => event === "asked"),
-    ({ detail }) => /job\d+/.exec(detail.text)?.[0],
+    ({ detail }) => /job\d+/.exec(JSON.stringify(detail))?.[0],
   );
   const auditByRun = groupBy(audit, ({ run }) => run);
   const ledger = groupBy(rig.ledger.entries(), ({ job }) => job);
 
-  return [...clicksByJob].map(([job, clicks]) => {
+  return [...sentByJob].map(([job, sent]) => {
     const runs = [...new Set<string>(asked.get(job)?.map(({ run }) => run))];
     const shown = [job, ...runs].flatMap((subject) => rig.chats.about(subject));
     const isCard = ({ text }: { text: string }) => text.startsWith(job);
     return {
       job,
-      clicks,
+      ...sent,
       cards: shown.filter(isCard).map(({ id, text, actions }) => ({ id, text, hasButtons: actions.length > 0 })),
       texts: shown.filter((message) => !isCard(message)).map(({ text }) => text),
       everSent: rig.chats.everSent(job),
       ledger: ledger.get(job) ?? [],
       audit: runs.flatMap((run) => auditByRun.get(run) ?? []).map(entryOf),
-      isUnfinished: unfinished.some(({ id }) => runs.includes(id)),
+      status: statuses.get(runs[0] ?? ""),
     };
   });
 }

@@ -7,6 +7,7 @@ import { BOT, TENANT_ID, user } from "#engine/testing/people.ts";
 export const [ann, bob, eve, requester] = [user("Ann"), user("Bob"), user("Eve"), user("Rae")];
 export const APPROVERS = [ann, bob];
 
+type Command = "order" | "lookup" | "withdraw" | "access" | "block" | "lend";
 export type Button = "Approve" | "Reject";
 export type Shown = { id: string; conversation: string; text: string; actions: Wire[] };
 
@@ -58,8 +59,8 @@ export class Chats {
     return this.about(job).filter(({ actions }) => actions.length > 0);
   }
 
-  command(name: "order" | "lookup" | "withdraw", job: string, conversation = `19:${job}`): Wire {
-    const entities = APPROVERS.map((mentioned) => ({ type: "mention", text: `<at>${mentioned.name}</at>`, mentioned }));
+  command(name: Command, job: string, conversation = `19:${job}`, approvers = APPROVERS): Wire {
+    const entities = approvers.map((mentioned) => ({ type: "mention", text: `<at>${mentioned.name}</at>`, mentioned }));
     const text = [name, job, ...entities.map(({ text }) => text)].join(" ");
     return this.#activity(conversation, requester, { text, entities });
   }
@@ -70,7 +71,7 @@ export class Chats {
   }
 
   #activity(id: string, from: Person, fields: Wire): Wire {
-    const conversation = { id, conversationType: "groupChat", tenantId: TENANT_ID };
+    const conversation = { id, conversationType: id.startsWith("a:") ? "personal" : "groupChat", tenantId: TENANT_ID };
     const { serviceUrl } = this;
     return {
       type: "message",
@@ -86,9 +87,9 @@ export class Chats {
 }
 
 /** Returns the status of the answer, or 0 if none came. */
-export async function deliver({ url }: { url: string }, activity: Wire): Promise<number> {
+export async function deliver({ url }: { url: string }, activity: Wire, path = "/api/messages"): Promise<number> {
   try {
-    const response = await fetch(`${url}/api/messages`, {
+    const response = await fetch(`${url}${path}`, {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify(activity),

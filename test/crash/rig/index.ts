@@ -38,6 +38,12 @@ export async function createRig(bundles: Bundles, postgresUrl?: string) {
     return bot;
   }
 
+  /** What the bundled operator command prints. */
+  async function operator(args: string[], url = databaseUrl): Promise<string> {
+    const options = { cwd: folder, env: { DATABASE_URL: url }, maxBuffer: 2 ** 30 };
+    return (await promisify(execFile)(process.execPath, [bundles.operator, ...args], options)).stdout;
+  }
+
   return {
     folder,
     databaseUrl,
@@ -49,11 +55,9 @@ export async function createRig(bundles: Bundles, postgresUrl?: string) {
       const bot = spawn(env);
       return { ...bot, url: await bot.listening };
     },
-    /** What the bundled operator command prints. */
-    async list(what: "audit" | "runs"): Promise<Wire[]> {
-      const options = { cwd: folder, env: { DATABASE_URL: databaseUrl }, maxBuffer: 2 ** 30 };
-      const { stdout } = await promisify(execFile)(process.execPath, [bundles.operator, what], options);
-      return stdout.split("\n").flatMap((line) => (line ? JSON.parse(line) : []));
+    operator,
+    async list(what: "audit" | "runs", ...options: string[]): Promise<Wire[]> {
+      return (await operator([what, ...options])).split("\n").flatMap((line) => (line ? JSON.parse(line) : []));
     },
     async close() {
       await Promise.all(processes.map((bot) => bot.kill()));
