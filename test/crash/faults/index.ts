@@ -14,6 +14,8 @@ import { Tally } from "./tally.ts";
 export type FaultRun = {
   database: "sqlite" | "postgres";
   approvals: number;
+  /** Stops asking after this long, even if that makes fewer approvals. */
+  minutes?: number;
   seed: number;
   redelivery: keyof typeof REDELIVERIES;
 };
@@ -25,7 +27,7 @@ const SHORTEST_MS = 20_000;
 const SETTLING_MS = 180_000;
 
 /** Plays requests until `approvals` of them have been answered, and returns what happened and what went wrong. */
-export async function runFaults({ database, approvals, seed, redelivery }: FaultRun) {
+export async function runFaults({ database, approvals, minutes, seed, redelivery }: FaultRun) {
   const bundles = await bundleFixture();
   const postgres = database === "postgres" ? await startPostgres() : undefined;
   const rig = await createRig(bundles, postgres?.url);
@@ -42,7 +44,7 @@ export async function runFaults({ database, approvals, seed, redelivery }: Fault
     await Promise.all(urls.map((url) => fleet.add({ DATABASE_URL: url, VERSION: "1" })));
 
     const progress = { share: 0 };
-    const played = playAll(people, fleet, { approvals, seed }, progress, deadline).finally(() => {
+    const played = playAll(people, fleet, { approvals, minutes, seed }, progress, deadline).finally(() => {
       progress.share = 1;
     });
     const tormented = fleet.torment(randomFor(seed, "harm"), () => progress.share);
@@ -69,7 +71,7 @@ export async function runFaults({ database, approvals, seed, redelivery }: Fault
 async function playAll(
   people: People,
   fleet: Fleet,
-  { approvals, seed }: Pick<FaultRun, "approvals" | "seed">,
+  { approvals, minutes = Number.POSITIVE_INFINITY, seed }: Pick<FaultRun, "approvals" | "minutes" | "seed">,
   progress: { share: number },
   deadline: AbortSignal,
 ): Promise<void> {
@@ -77,8 +79,9 @@ async function playAll(
   const startedAt = Date.now();
   let [begun, jobs] = [0, 0];
   async function player() {
-    while (begun < approvals) {
-      const share = begun++ / approvals;
+    for (;;) {
+      const share = Math.max(begun++ / approvals, (Date.now() - startedAt) / (minutes * 60_000));
+      if (share >= 1) return;
       await sleep(Math.max(0, startedAt + share * SHORTEST_MS - Date.now()));
       // However slowly the instances start, half of the requests meet the new version.
       while (share > 0.5 && !fleet.isDeploying) await sleep(100, undefined, { signal: deadline });

@@ -1,3 +1,4 @@
+import { referenceOf } from "#engine/support/ids.ts";
 import type { Wire } from "#engine/testing/connector.ts";
 import type { Button } from "../rig/chats.ts";
 import type { Rig } from "../rig/index.ts";
@@ -44,7 +45,7 @@ export async function observe(rig: Rig, sentByJob: Map<string, Sent>): Promise<O
 
   return [...sentByJob].map(([job, sent]) => {
     const runs = [...new Set<string>(asked.get(job)?.map(({ run }) => run))];
-    const shown = [job, ...runs].flatMap((subject) => rig.chats.about(subject));
+    const shown = [job, ...runs.map(referenceOf)].flatMap((subject) => rig.chats.about(subject));
     const isCard = ({ text }: { text: string }) => text.startsWith(job);
     return {
       job,

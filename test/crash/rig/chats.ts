@@ -26,14 +26,14 @@ export class Chats {
     this.serviceUrl = (await this.connector.listen()).url;
     this.connector.fault = (call) => {
       // The notice of an interrupted step names its run, and not its job.
-      const subject = /job\d+|\b[0-9a-f]{48}\b/.exec(textOf(call.activity))?.[0] ?? "";
+      const subject = /job\d+|(?<=Reference: )\w+/.exec(textOf(call.activity))?.[0] ?? "";
       this.#calls.set(subject, [...(this.#calls.get(subject) ?? []), call]);
       return this.fault(call);
     };
     return this;
   }
 
-  /** The messages about a job or a run, as they stand now. */
+  /** The messages about a job or a run's reference, as they stand now. */
   about(subject: string): Shown[] {
     return [...new Set(this.#calls.get(subject)?.map(({ id }) => id))].flatMap((id) => {
       const { conversation, activity } = this.connector.messages.get(id) ?? {};
@@ -60,6 +60,7 @@ export class Chats {
   }
 
   command(name: Command, job: string, conversation = `19:${job}`, approvers = APPROVERS): Wire {
+    this.connector.members.set(conversation, [requester, eve, ...approvers]);
     const entities = approvers.map((mentioned) => ({ type: "mention", text: `<at>${mentioned.name}</at>`, mentioned }));
     const text = [name, job, ...entities.map(({ text }) => text)].join(" ");
     return this.#activity(conversation, requester, { text, entities });

@@ -16,7 +16,8 @@ export function useRigs() {
   let postgres: Awaited<ReturnType<typeof startPostgres>>;
   const rigs: Rig[] = [];
   beforeAll(async () => {
-    [bundles, postgres] = await Promise.all([bundleFixture(), startPostgres()]);
+    bundles = await bundleFixture();
+    postgres = await startPostgres();
   });
   afterAll(async () => {
     await Promise.all(rigs.map((rig) => rig.close()));
