@@ -28,6 +28,7 @@ export {
 export { type CardNode, type Content, checkDepth, findAll, isParent, toTree } from "./cards/tree.ts";
 export { accepts, isRequiredBy } from "./cards/validation.ts";
 export { DeliveryError, type FileContent, FileError, type FileLink, type Transport } from "./kernel/transport.ts";
+export { because, type Words, wordsFor } from "./languages/index.ts";
 export type { Activity, Events, Incoming, Mention, Quote, Written } from "./messaging/activities.ts";
 export { containerOf, homeOf, linkToMessage } from "./people/address.ts";
 export { type Conversation, externalId, type Member, type Person } from "./people/person.ts";

@@ -3,6 +3,7 @@ import { isField } from "../cards/fields.ts";
 import { type CardNode, findAll } from "../cards/tree.ts";
 import { record } from "../kernel/audit.ts";
 import type { Effect, Kernel } from "../kernel/kernel.ts";
+import { localeOf } from "../kernel/locales.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { queuePost } from "../messaging/outbox.ts";
 import type { Conversation } from "../people/person.ts";
@@ -96,9 +97,15 @@ export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec
     expires_at,
     settled_at: null,
   };
-  const card = cardOf(kernel, request);
+  let card = cardOf(kernel, request);
   const detail = { ...askedDetailOf(request), about: spec.about, files: spec.files, caller: spec.caller?.name };
   return async (tx) => {
+    // In someone's own chat, the language is theirs and not the requester's.
+    const locale = spec.where.member && (await localeOf(tx, spec.where.member));
+    if (locale && locale !== request.spec.where.locale) {
+      request.spec = { ...request.spec, where: { ...spec.where, locale } };
+      card = cardOf(kernel, request);
+    }
     await requests.add(tx, request);
     await relist(tx, undefined, request);
     await record(kernel, tx, "asked", subjectOf(request), spec.requester, detail);

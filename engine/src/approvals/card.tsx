@@ -3,8 +3,10 @@ import { Button, Context, Field, Fields, Markdown, Text } from "../cards/compone
 import type { FieldSpec } from "../cards/fields.ts";
 import type { OutboundMessage } from "../cards/renderer.ts";
 import { plainTextOf } from "../cards/text.ts";
+import { withTime } from "../cards/time.ts";
 import type { CardNode, Content } from "../cards/tree.ts";
 import type { Kernel } from "../kernel/kernel.ts";
+import { english, explained, type Words, wordsFor } from "../languages/index.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { renderFor } from "../messaging/compose.ts";
 import type { Outgoing } from "../messaging/outbox.ts";
@@ -26,15 +28,16 @@ const MOST_MENTIONS = 10;
 /** The card as it should look now. It is drawn from the stored request alone, so it cannot contradict it. */
 export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
   const { id, votes, answer, code, expires_at } = request;
-  const spec = answer ? request.spec : currentSpec(request);
+  const t = wordsFor(request.spec.where);
+  const spec = answer ? request.spec : currentSpec(request, t);
   const { where, requester, fields, rule } = spec;
   // Text and not a button, so that a settled card has none.
   const link = spec.link && <Markdown>{`[${spec.link.title}](${spec.link.url})`}</Markdown>;
-  const caller = <Context>{whoAsked(spec)}</Context>;
+  const caller = <Context>{whoAsked(spec, t)}</Context>;
   if (answer) {
     const footer = [
-      ending(spec, answer),
-      spec.files && <Context>{`Files: ${spec.files.map(({ name }) => name).join(", ")}`}</Context>,
+      ending(spec, answer, t),
+      spec.files && <Context>{t("Files: {names}", { names: spec.files.map(({ name }) => name).join(", ") })}</Context>,
       caller,
       link,
     ];
@@ -43,17 +46,21 @@ export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
 
   const isCut = code !== null && !kernel.renderer.fitsMessage(plainTextOf(spec.card));
   const footer = [
-    rule.needed > 1 && <Text>{tally(request)}</Text>,
-    isCut && <Text>{`To read the rest, reply: ${FULL_CONTENT.title} ${code}`}</Text>,
-    code !== null && instructionsFor(request, code).map((lines) => <Text>{lines}</Text>),
-    <Context>{`Open to ${whoMayAnswer(request)} until ${timeOf(new Date(expires_at).toISOString())}.`}</Context>,
+    rule.needed > 1 && <Text>{tally(request, t)}</Text>,
+    isCut && <Text>{t("To read the rest, reply: {reply}", { reply: `${t("Show all")} ${code}` })}</Text>,
+    code !== null && instructionsFor(request, code, t).map((lines) => <Text>{lines}</Text>),
+    <Context>
+      {withTime(expires_at, where, (time) =>
+        t("Open to {approvers} until {time}.", { approvers: whoMayAnswer(request, t), time }),
+      )}
+    </Context>,
     caller,
     link,
   ];
   // A card that fits now must still fit with its tally, or a vote could not be stored.
   const mentioned = toMention(request, where);
   const reserve = (rule.needed > 1 && votes.length === 0 ? TALLY_BYTES : 0) + mentioned.length * MENTION_BYTES;
-  const whenShortened = kernel.renderer.sideAction(FULL_CONTENT.title, {
+  const whenShortened = kernel.renderer.sideAction(t("Show all"), {
     id: buttonId(id, FULL_CONTENT.key),
     opensDialog: capabilitiesOf(where).dialogs,
   });
@@ -79,14 +86,17 @@ export function cardIn(
 }
 
 function withOwnButtons(id: string, { card, rule, where, files = [] }: RequestSpec): CardNode {
+  const t = wordsFor(where);
   // `rejects` keeps the client from demanding the form first.
   const buttons = files.map(({ name }, index) => (
-    <Button onClick={{ id: buttonId(id, fileKey(index)) }} rejects>{`Open ${name}`}</Button>
+    <Button onClick={{ id: buttonId(id, fileKey(index)) }} rejects>
+      {t("Open {file}", { file: name })}
+    </Button>
   ));
   if (rule.handOn && capabilitiesOf(where).dialogs) {
     buttons.push(
       <Button onClick={{ id: buttonId(id, HAND_ON.key), opensDialog: true }} rejects>
-        {HAND_ON.title}
+        {t("Hand on")}
       </Button>,
     );
   }
@@ -94,11 +104,16 @@ function withOwnButtons(id: string, { card, rule, where, files = [] }: RequestSp
 }
 
 /** It comes from how the run began, so nothing on a flow's own card can change it. */
-function whoAsked({ requester, startedBy, caller, flow }: RequestSpec): string {
-  const name = requester && clip(requester.name || "someone", 60);
-  if (caller) return name ? `Sent by ${caller.label}, for ${name}.` : `Sent by ${caller.label}.`;
-  if (!name) return `Asked by the “${flow}” flow.`;
-  return startedBy ? `Asked by ${clip(startedBy.name || "someone", 60)}, for ${name}.` : `Asked by ${name}.`;
+function whoAsked({ requester, startedBy, caller, flow }: RequestSpec, t: Words): string {
+  const name = requester && clip(requester.name || t("someone"), 60);
+  if (caller)
+    return name
+      ? t("Sent by {caller}, for {name}.", { caller: caller.label, name })
+      : t("Sent by {caller}.", { caller: caller.label });
+  if (!name) return t("Asked by the “{flow}” flow.", { flow });
+  return startedBy
+    ? t("Asked by {sender}, for {name}.", { sender: clip(startedBy.name || t("someone"), 60), name })
+    : t("Asked by {name}.", { name });
 }
 
 /** In a channel or group chat, only a mention alerts someone. Those who have a card of their own need none. */
@@ -108,7 +123,10 @@ function toMention(request: RequestRow, where: Conversation): Person[] {
   return approversOf(request)
     .filter((one) => isAwaited(request, one) && !hasOwnCard(request, one) && !(requester && samePerson(one, requester)))
     .slice(0, MOST_MENTIONS)
-    .map(({ id, aadObjectId, name }) => ({ id: id ?? aadObjectId ?? "", name: clip(name || "Approver", 60) }));
+    .map(({ id, aadObjectId, name }) => ({
+      id: id ?? aadObjectId ?? "",
+      name: clip(name || wordsFor(where)("Approver"), 60),
+    }));
 }
 
 /** A reminder leads to its card: by a link, or in a personal chat, which has none, by quoting it. */
@@ -124,7 +142,7 @@ export function reminderOf(
   const message = kernel.renderer.message(
     <Markdown>
       <Text>{text}</Text>
-      {url && ` [Go to the card](${url})`}
+      {url && ` [${wordsFor(where)("Go to the card")}](${url})`}
     </Markdown>,
   );
   if (!url) kernel.renderer.quote(message, activityId);
@@ -134,21 +152,29 @@ export function reminderOf(
 }
 
 /** How a request ended, in one sentence. */
-export function describeAnswer(answer: Answer): string {
+export function describeAnswer(answer: Answer, t: Words = english): string {
   switch (answer.status) {
-    case "answered":
-      return `${namesOf(answer.votes.filter((vote) => vote.title === answer.title))} chose “${answer.title}”.`;
+    case "answered": {
+      const votes = answer.votes.filter((vote) => vote.title === answer.title);
+      return t("{names} chose “{title}”.", { names: namesOf(votes, t), title: answer.title });
+    }
     case "expired":
-      return "It expired without an answer.";
-    case "cancelled":
-      return `It was cancelled${answer.by?.name ? ` by ${answer.by.name}` : ""}${answer.reason ? `: ${answer.reason}` : ""}.`;
+      return t("It expired without an answer.");
+    case "cancelled": {
+      const name = answer.by?.name;
+      if (!answer.reason) return name ? t("It was cancelled by {name}.", { name }) : t("It was cancelled.");
+      const reason = explained(t, answer.reason);
+      return name
+        ? t("It was cancelled by {name}: {reason}.", { name, reason })
+        : t("It was cancelled: {reason}.", { reason });
+    }
     case "undeliverable":
-      return `It could not be delivered: ${answer.reason}.`;
+      return t("It could not be delivered: {reason}.", { reason: explained(t, answer.reason) });
   }
 }
 
-function ending(spec: RequestSpec, answer: Answer): Content {
-  const headline = <Text bold>{describeAnswer(answer)}</Text>;
+function ending(spec: RequestSpec, answer: Answer, t: Words): Content {
+  const headline = <Text bold>{describeAnswer(answer, t)}</Text>;
   if (answer.status !== "answered") return headline;
   const { votes } = answer;
   // What all agreed to is shown once, and the rest beside the name of whoever wrote it.
@@ -159,42 +185,56 @@ function ending(spec: RequestSpec, answer: Answer): Content {
     votes.every((vote) => shownValue(field, vote.fields) === shownValue(field, answer.fields));
   const own = spec.fields.filter((field) => !isShared(field));
   const entered = [
-    ...enteredIn({ fields: spec.fields.filter(isShared) }, answer),
+    ...enteredIn({ fields: spec.fields.filter(isShared) }, answer, t),
     ...votes.flatMap((vote) =>
-      enteredIn({ fields: own }, vote).map(({ label, text }) => ({
+      enteredIn({ fields: own }, vote, t).map(({ label, text }) => ({
         label: votes.length > 1 ? `${label} (${vote.by.name})` : label,
         text,
       })),
     ),
   ].map(({ label, text }) => <Field label={label}>{text}</Field>);
-  return [headline, entered.length > 0 && <Fields>{entered}</Fields>, <Context>{timeOf(answer.at)}</Context>];
+  return [
+    headline,
+    entered.length > 0 && <Fields>{entered}</Fields>,
+    <Context>{withTime(Date.parse(answer.at), spec.where)}</Context>,
+  ];
 }
 
 /** What a voter filled in, as people should read it. */
-export function enteredIn({ fields }: Pick<RequestSpec, "fields">, vote: Vote): { label: string; text: string }[] {
+export function enteredIn(
+  { fields }: Pick<RequestSpec, "fields">,
+  vote: Vote,
+  t: Words = english,
+): { label: string; text: string }[] {
   return fields.flatMap((field) => {
-    const text = shownValue(field, vote.fields);
+    const text = shownValue(field, vote.fields, t);
     return text === undefined ? [] : { label: field.label, text };
   });
 }
 
-function tally(request: RequestRow): string {
+function tally(request: RequestRow, t: Words): string {
   const { rule, buttons } = request.spec;
   const votes = countedVotes(request);
   const binding = bindingOf(request);
   const veto = buttons.find((button) => button.rejects);
   return [
-    `${votes.length} of ${rule.needed} agreed${votes.length > 0 ? `: ${namesOf(votes)}` : ""}.`,
-    binding && `${namesOf([binding.first])} filled in the values shown.`,
-    veto && `One “${veto.title}” ends the request.`,
+    votes.length > 0
+      ? t("{votes} of {needed} agreed: {names}.", {
+          votes: votes.length,
+          needed: rule.needed,
+          names: namesOf(votes, t),
+        })
+      : t("0 of {needed} agreed.", { needed: rule.needed }),
+    binding && t("{name} filled in the values shown.", { name: namesOf([binding.first], t) }),
+    veto && t("One “{title}” ends the request.", { title: veto.title }),
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-const namesOf = (votes: Vote[]) =>
+const namesOf = (votes: Vote[], t: Words) =>
   listNames(
-    votes.map((vote) => actingFor(vote.by, vote.onBehalfOf)),
+    votes.map((vote) => actingFor(vote.by, vote.onBehalfOf, t)),
     "and",
-  ) || "Someone";
-export const timeOf = (iso: string) => `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;
+    t,
+  ) || t("Someone");

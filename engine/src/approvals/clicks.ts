@@ -2,6 +2,7 @@ import { FULL_CONTENT, offeredButton, parseButtonId } from "../cards/buttons.ts"
 import { readFields, withValues } from "../cards/validation.ts";
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
+import { type Words, wordsFor } from "../languages/index.ts";
 import { type Incoming, saidIn } from "../messaging/activities.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import type { Handler, Registry } from "../messaging/handlers.ts";
@@ -12,23 +13,25 @@ import * as messages from "../store/messages.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { newId } from "../support/ids.ts";
-import { quote } from "../support/text.ts";
+
 import { asClick, parseTypedAnswer } from "./by-text.ts";
 import { cardOf } from "./card.tsx";
 import { subjectOf } from "./endings.ts";
 import { fileKey, sendFile } from "./files.ts";
 import { postFullContent } from "./full-content.tsx";
-import { copyFor } from "./roster.ts";
+import { cardsOf, copyFor } from "./roster.ts";
 import { decide, invalid, type Refusal, refusal, type Verdict } from "./votes.ts";
 
 export type Card = NonNullable<Awaited<ReturnType<typeof messages.find>>>;
 type CardActivity = Incoming<"click" | "dialog-open" | "dialog-submit">;
 
 // One wording for every case, so that a click from elsewhere learns nothing of the request.
-export const INACTIVE = "That button is not active here. The request may be old, or belong to another conversation.";
+export const inactive = (t: Words) =>
+  t("That button is not active here. The request may be old, or belong to another conversation.");
 
 /** Finds and locks the card that a click names, and refuses a click that did not come from where that card is. */
 export async function cardClicked(kernel: Kernel, tx: Transaction, { kind, from, conversation, detail }: CardActivity) {
+  const t = wordsFor(conversation);
   const { messageId, key = "" } = parseButtonId(detail.id) ?? {};
   const request = messageId ? await requests.lock(tx, messageId) : undefined;
   // Every card of a request has the same buttons, so the place of the click tells which card it was.
@@ -42,13 +45,13 @@ export async function cardClicked(kernel: Kernel, tx: Transaction, { kind, from,
     });
     return verdict;
   };
-  if (!card) return refuse(refusal("unknown", INACTIVE));
+  if (!card) return refuse(refusal("unknown", inactive(t)));
 
   // The clicked activity can be this card without being the one on record, if a post was retried or is in flight.
   const copy =
     detail.replyToId !== card.activity_id && (card.uncertain || !card.activity_id) ? detail.replyToId : undefined;
   if (!isAt(card.address, copy ?? card.activity_id ?? "", conversation, from))
-    return refuse(refusal("elsewhere", INACTIVE));
+    return refuse(refusal("elsewhere", inactive(t)));
   const actionButton = offeredButton(card.controls?.buttons ?? [], key, detail.value);
   return { outcome: "found", card, request, key, copy, actionButton, refuse } as const;
 }
@@ -64,12 +67,13 @@ export async function receiveClick(
   if (found.outcome === "refused") return found;
   const { card, request, key, copy, actionButton, refuse } = found;
   const { value, values } = click.detail;
+  const t = wordsFor(click.conversation);
 
   if (request && key === FULL_CONTENT.key) return postFullContent(kernel, tx, request, click.conversation);
   const file = request?.spec.files?.find((_, index) => key === fileKey(index));
   if (file) return sendFile(kernel, tx, file, click).then(() => ({ outcome: "accepted" }));
   if (request && !actionButton) {
-    const verdict = await decide(kernel, tx, request, { by: click.from, key, value, values, via: "card" });
+    const verdict = await decide(kernel, tx, request, { by: click.from, key, value, values, via: "card", t });
     if (verdict.outcome === "refused" && verdict.reason === "invalid")
       await keepEntries(kernel, tx, card, request, values);
     if (copy && capabilitiesOf(card.address).updates) {
@@ -81,10 +85,11 @@ export async function receiveClick(
   }
 
   const action = bot.actions.get(actionButton?.action ?? "");
-  if (!card.controls || !actionButton || !action) return refuse(refusal("unknown", INACTIVE));
-  if ("opensDialog" in action) return refuse(refusal("not-offered", "That button opens a dialog, which needs Teams."));
-  const form = readFields(card.controls.fields, values, actionButton);
-  if (!form.ok) return refuse(invalid(form.problems));
+  if (!card.controls || !actionButton || !action) return refuse(refusal("unknown", inactive(t)));
+  if ("opensDialog" in action)
+    return refuse(refusal("not-offered", t("That button opens a dialog, which needs Teams.")));
+  const form = readFields(card.controls.fields, values, actionButton, t);
+  if (!form.ok) return refuse(invalid(form.problems, t));
   const clicked = { fields: form.fields, message: { id: card.id } };
   return (turn) => action.run({ ...turn, ...clicked, value: action.schema.parse(actionButton.value) });
 }
@@ -104,7 +109,8 @@ async function keepEntries(
   if (!isTheirsAlone || !capabilitiesOf(card.address).updates) return;
   let filled: Outgoing;
   try {
-    filled = cardOf(kernel, { ...request, spec: { ...spec, card: withValues(spec.card, values) } });
+    const where = cardsOf(request).find(({ id }) => id === card.id)?.where ?? spec.where;
+    filled = cardOf(kernel, { ...request, spec: { ...spec, where, card: withValues(spec.card, values) } });
   } catch {
     // What they typed does not fit on a card.
     return;
@@ -135,11 +141,10 @@ export async function receiveTypedAnswer(
   for (const { id } of await requests.withCode(tx, { code: typed.code })) {
     const request = await requests.lock(tx, id);
     if (!request || !isAt(request.spec.where, "", conversation, by)) continue;
-    const { key = "", values, unread } = asClick(request, typed);
+    const t = wordsFor(conversation.locale ? conversation : request.spec.where);
+    const { key = "", values, problems } = asClick(request, typed, t);
     if (key === FULL_CONTENT.key) return postFullContent(kernel, tx, request, conversation);
-    // A line such as "but only half" must not be dropped from a consent.
-    const problems = unread.slice(0, 1).map((line) => `The line ${quote(line)} is not one of the fields.`);
-    return decide(kernel, tx, request, { by, key, values, problems, via: "text" });
+    return decide(kernel, tx, request, { by, key, values, problems, via: "text", t });
   }
   return undefined;
 }

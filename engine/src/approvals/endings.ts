@@ -1,7 +1,9 @@
 import { plainTextOf } from "../cards/text.ts";
+import { timeAsText } from "../cards/time.ts";
 import { signalRun } from "../flows/lifecycle.ts";
 import { record } from "../kernel/audit.ts";
 import type { Cancellation, Kernel } from "../kernel/kernel.ts";
+import { explained, type Words, wordsFor } from "../languages/index.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { queueEdit, queueNotice, queueReminder } from "../messaging/outbox.ts";
 import { personalChatOf } from "../people/address.ts";
@@ -12,7 +14,7 @@ import * as messages from "../store/messages.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { quote } from "../support/text.ts";
-import { cardIn, reminderOf, timeOf } from "./card.tsx";
+import { cardIn, reminderOf } from "./card.tsx";
 import { relist } from "./listings.ts";
 import { cardsOf, isAwaited, whoMayAnswer } from "./roster.ts";
 import { failCopy, meetRosterDeadlines } from "./routing.ts";
@@ -95,18 +97,32 @@ export async function endAsUndeliverable(kernel: Kernel, tx: Transaction, id: st
 export async function endUndelivered(kernel: Kernel, tx: Transaction, request: RequestRow, reason: string) {
   await settle(kernel, tx, request, { status: "undeliverable", reason });
   const { where, origin = where, requester } = request.spec;
-  const notice = `I could not deliver ${nameOf(request)}: ${reason}. Nothing was approved.`;
+  const notice = (t: Words) =>
+    t("I could not deliver the request {request}: {reason}. Nothing was approved.", {
+      request: nameOf(request),
+      reason: explained(t, reason),
+    });
   await tellRequester(kernel, tx, request, notice);
   // The conversation that refused the card may refuse the notice too.
   if (requester && !request.roster?.problems.length && where.id === origin.id && origin.type !== "personal") {
-    await queueNotice(kernel, tx, personalChatOf(requester, origin), notice);
+    await queueNotice(kernel, tx, personalChatOf(requester, origin), notice(wordsFor(origin)));
   }
 }
 
 /** Says something where the run began. One that began in no conversation has only its requester's own chat. */
-export function tellRequester(kernel: Kernel, tx: Transaction, { spec }: RequestRow, text: string): Promise<void> {
+export function tellRequester(
+  kernel: Kernel,
+  tx: Transaction,
+  { spec }: RequestRow,
+  text: (t: Words) => string,
+): Promise<void> {
   const { where, origin = where, requester } = spec;
-  return queueNotice(kernel, tx, origin.isNowhere && requester ? personalChatOf(requester, origin) : origin, text);
+  return queueNotice(
+    kernel,
+    tx,
+    origin.isNowhere && requester ? personalChatOf(requester, origin) : origin,
+    text(wordsFor(origin)),
+  );
 }
 
 /** A run that asks a whole department must not bury its requester in notices. */
@@ -119,10 +135,14 @@ export async function tellWhoHasIt(kernel: Kernel, tx: Transaction, request: Req
     requester && where.member && samePerson(where.member, requester);
   if (!requester || cardsOf(request).some(isTheirs)) return;
   if (await requests.openBeyond(tx, { id: request.run_id, limit: MOST_NOTICES })) return;
-  const { where, rule } = request.spec;
-  const who = (typeof rule.approvers === "string" && where.member?.name) || whoMayAnswer(request);
-  const until = timeOf(new Date(request.expires_at).toISOString());
-  await tellRequester(kernel, tx, request, `I have sent ${nameOf(request)} to ${who}, who can answer until ${until}.`);
+  const { where, origin = where, rule } = request.spec;
+  await tellRequester(kernel, tx, request, (t) =>
+    t("I have sent the request {request} to {approvers}, who can answer until {time}.", {
+      request: nameOf(request),
+      approvers: (typeof rule.approvers === "string" && where.member?.name) || whoMayAnswer(request, t),
+      time: timeAsText(request.expires_at, origin),
+    }),
+  );
 }
 
 /** Does nothing unless the message is the card of a request, on a channel where it can be edited. */
@@ -150,14 +170,24 @@ export async function meetDeadline(kernel: Kernel, tx: Transaction, id: string):
 
 /** Reminds the request's own conversation, and everyone with a card of their own who has not answered. */
 export async function remind(kernel: Kernel, tx: Transaction, request: RequestRow, { isEscalation = false } = {}) {
-  const text = isEscalation
-    ? `Nobody has settled ${nameOf(request)} yet, so it is now open to ${whoMayAnswer(request)}.`
-    : `Reminder: ${nameOf(request)} is still open to ${whoMayAnswer(request)}.`;
+  const text = (t: Words) =>
+    t(
+      isEscalation
+        ? "Nobody has settled the request {request} yet, so it is now open to {approvers}."
+        : "Reminder: the request {request} is still open to {approvers}.",
+      { request: nameOf(request), approvers: whoMayAnswer(request, t) },
+    );
   for (const { id, where, person } of cardsOf(request)) {
     if (person && (isEscalation || !isAwaited(request, person))) continue;
     const activityId = (await messages.find(tx, { id }))?.activity_id;
-    await queueReminder(kernel, tx, where, request.id, reminderOf(kernel, request, where, text, activityId));
+    await queueReminder(
+      kernel,
+      tx,
+      where,
+      request.id,
+      reminderOf(kernel, request, where, text(wordsFor(where)), activityId),
+    );
   }
 }
 
-export const nameOf = ({ spec }: RequestRow) => `the request ${quote(plainTextOf(spec.card))}`;
+export const nameOf = ({ spec }: RequestRow) => quote(plainTextOf(spec.card));

@@ -4,6 +4,7 @@ import { isField } from "../cards/fields.ts";
 import { plainTextOf } from "../cards/text.ts";
 import { findAll, toTree } from "../cards/tree.ts";
 import type { Kernel } from "../kernel/kernel.ts";
+import { type Words, wordsFor } from "../languages/index.ts";
 import type { Incoming } from "../messaging/activities.ts";
 import { queueNotice } from "../messaging/outbox.ts";
 import type { Conversation } from "../people/person.ts";
@@ -27,26 +28,28 @@ export async function fullContentDialog(
   tx: Transaction,
   request: RequestRow,
   key: string,
-  { kind, from: by, detail: { value, values } }: Incoming<"dialog-open" | "dialog-submit">,
+  { kind, from: by, conversation, detail: { value, values } }: Incoming<"dialog-open" | "dialog-submit">,
 ): Promise<DialogReply> {
+  const t = wordsFor(conversation);
   // Opening a dialog never decides anything.
-  if (kind === "dialog-open" || key === FULL_CONTENT.key) return pageOf(kernel, request, Number(value) || 0, values);
-  const verdict = await decide(kernel, tx, request, { by, key, value, values, via: "dialog" });
+  if (kind === "dialog-open" || key === FULL_CONTENT.key) return pageOf(kernel, t, request, Number(value) || 0, values);
+  const verdict = await decide(kernel, tx, request, { by, key, value, values, via: "dialog", t });
   if (verdict.outcome !== "refused") return undefined;
   return verdict.reason === "invalid" || verdict.reason === "differs"
-    ? pageOf(kernel, request, 0, values, verdict.explanation)
+    ? pageOf(kernel, t, request, 0, values, verdict.explanation)
     : { message: verdict.explanation };
 }
 
 function pageOf(
   kernel: Kernel,
+  t: Words,
   request: RequestRow,
   wanted: number,
   values: Record<string, unknown>,
   problem?: string,
 ): DialogReply {
   const { id, answer } = request;
-  const spec = currentSpec(request);
+  const spec = currentSpec(request, t);
   const pages = pagesOf(plainTextOf(spec.card), PAGE_LENGTH);
   const page = wanted in pages ? wanted : 0;
   const answers = new Set(spec.buttons.filter((button) => !button.action).map((button) => button.key));
@@ -65,14 +68,14 @@ function pageOf(
     );
   const form = toTree([
     <Text>{pages[page]}</Text>,
-    pages.length > 1 && <Context>{`Page ${page + 1} of ${pages.length}`}</Context>,
-    turnTo("Previous page", page - 1),
-    turnTo("Next page", page + 1),
-    answer ? <Text bold>{describeAnswer(answer)}</Text> : controls,
+    pages.length > 1 && <Context>{t("Page {page} of {pages}", { page: page + 1, pages: pages.length })}</Context>,
+    turnTo(t("Previous page"), page - 1),
+    turnTo(t("Next page"), page + 1),
+    answer ? <Text bold>{describeAnswer(answer, t)}</Text> : controls,
   ]);
   return {
-    title: "The full request",
-    card: kernel.renderer.card(withProblem(form, values, problem), { budget: DIALOG_BYTES }),
+    title: t("The full request"),
+    card: kernel.renderer.card(withProblem(form, values, problem), { budget: DIALOG_BYTES, locale: t.locale }),
   };
 }
 
@@ -83,7 +86,7 @@ export async function postFullContent(
   request: RequestRow,
   to: Conversation,
 ): Promise<Verdict> {
-  for (const page of pagesOf(plainTextOf(currentSpec(request).card), MESSAGE_LENGTH))
+  for (const page of pagesOf(plainTextOf(currentSpec(request, wordsFor(to)).card), MESSAGE_LENGTH))
     if (page.trim()) await queueNotice(kernel, tx, to, page);
   return { outcome: "accepted" };
 }

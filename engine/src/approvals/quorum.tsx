@@ -1,11 +1,13 @@
 // With `needed` above 1, people must agree to the same thing. The first vote binds the form's values, and later voters
 // see those in place of the inputs.
+
 import { isDeepStrictEqual } from "node:util";
 import { buttonId, isSubmitButton, type OfferedButton } from "../cards/buttons.ts";
 import { Field, Fields as FieldList } from "../cards/components.ts";
 import { type FieldSpec, type FieldValue, isField } from "../cards/fields.ts";
 import { type CardNode, mapLeaves } from "../cards/tree.ts";
 import { isRequiredBy } from "../cards/validation.ts";
+import { english, type Words } from "../languages/index.ts";
 import type { Answer, Fields, RequestSpec, Vote } from "../store/documents.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { digestOf } from "../support/ids.ts";
@@ -70,7 +72,7 @@ export function agreedFields([first, ...others]: Vote[]): Fields {
 }
 
 /** The request with the card and the controls that it offers now. Everything that shows an open request uses this. */
-export function currentSpec(request: Voting): RequestSpec {
+export function currentSpec(request: Voting, t: Words = english): RequestSpec {
   const { id, spec } = request;
   const binding = bindingOf(request);
   if (!binding) return spec;
@@ -80,7 +82,7 @@ export function currentSpec(request: Voting): RequestSpec {
     if (field) {
       return (
         <FieldList>
-          <Field label={field.label}>{shownValue(field, first.fields) ?? "(left blank)"}</Field>
+          <Field label={field.label}>{shownValue(field, first.fields, t) ?? t("(left blank)")}</Field>
         </FieldList>
       ) as CardNode;
     }
@@ -97,10 +99,15 @@ export function currentSpec(request: Voting): RequestSpec {
 }
 
 /** What was filled in, as people should read it. Undefined if it was left blank. */
-export function shownValue({ name, options, decimals }: FieldSpec, fields: Fields): string | undefined {
+export function shownValue(
+  { name, options, decimals }: FieldSpec,
+  fields: Fields,
+  t: Words = english,
+): string | undefined {
   const value = valueIn(fields, name);
-  if (typeof value === "number" && decimals) return value.toFixed(decimals);
+  if (typeof value === "number") return t.number(value, decimals);
   const show = (one: string | number | boolean) =>
-    options?.find((option) => option.value === one)?.label ?? (one === true ? "Yes" : one === false ? "No" : `${one}`);
+    options?.find((option) => option.value === one)?.label ??
+    (one === true ? t("Yes") : one === false ? t("No") : `${one}`);
   return value === undefined ? undefined : [value].flat().map(show).join(", ");
 }

@@ -1,7 +1,9 @@
 // Whom a request's rule has led to so far, and so who may answer it now. A request whose rule names everyone by id,
 // in one conversation, needs no roster.
+
 import { lookedUp } from "../kernel/look-ups.ts";
 import type { People } from "../kernel/people.ts";
+import { english, type Words } from "../languages/index.ts";
 import { personalChatOf } from "../people/address.ts";
 import type { DirectoryError } from "../people/directory.ts";
 import { type Conversation, type PersonRef, samePerson } from "../people/person.ts";
@@ -117,23 +119,25 @@ export const isAwaited = (request: Request & Pick<RequestRow, "votes">, person: 
   !request.votes.some(({ by }) => samePerson(by, person)) &&
   seatsOf(request, person).some((seat) => !isUsed(seat, request.votes));
 
-export const actingFor = (person: { name?: string }, holder: { name?: string } | undefined) => ({
-  name: holder ? `${person.name || "someone"} (for ${holder.name || "another approver"})` : person.name,
+export const actingFor = (person: { name?: string }, holder: { name?: string } | undefined, t: Words = english) => ({
+  name: holder
+    ? t("{name} (for {holder})", { name: person.name || t("someone"), holder: holder.name || t("another approver") })
+    : person.name,
 });
 
 /** Who may answer now, as the subject of a sentence. */
-export function whoMayAnswer({ spec, roster }: Request): string {
-  if (!roster) return describeApprovers(spec);
+export function whoMayAnswer({ spec, roster }: Request, t: Words = english): string {
+  if (!roster) return describeApprovers(spec, t);
   const names = [
-    ...(typeof spec.rule.approvers === "string" ? [{ name: describeApprovers(spec) }] : []),
+    ...(typeof spec.rule.approvers === "string" ? [{ name: describeApprovers(spec, t) }] : []),
     ...roster.named.filter((person) => !hasGivenUp(roster, person)),
-    ...roster.deputies.map((deputy) => actingFor(deputy.person, deputy.for)),
+    ...roster.deputies.map((deputy) => actingFor(deputy.person, deputy.for, t)),
     ...[...roster.groups, ...roster.pending.map(({ approver }) => approver)].map((one) => ({
-      name: nameOfApprover(one),
+      name: nameOfApprover(one, t),
     })),
   ];
   const approvers = names.map(({ name }) => ({ id: "", name }));
-  return describeApprovers({ rule: { approvers, needed: 1 } });
+  return describeApprovers({ rule: { approvers, needed: 1 } }, t);
 }
 
 /** The card in this person's own chat, if they were sent one. */
@@ -157,8 +161,8 @@ export function withCopyFor(requestId: string, roster: Roster, to: PersonRef): R
 export function cardsOf({ id, spec: { where }, roster }: Request & { id: string }) {
   const cards: { id: string; where: Conversation; person?: PersonRef }[] =
     roster?.isPosted === false ? [] : [{ id, where }];
-  for (const { id, to, failure } of roster?.copies ?? [])
-    if (!failure) cards.push({ id, where: personalChatOf(to, where), person: to });
+  for (const { id, to, failure, locale = where.locale } of roster?.copies ?? [])
+    if (!failure) cards.push({ id, where: personalChatOf(to, { ...where, locale }), person: to });
   return cards;
 }
 

@@ -1,9 +1,12 @@
 // Takes a stored request to its approvers: looks them up, gives each a card that they can see, and escalates. The
 // look-ups run between transactions and are safe to repeat, so neither a crash nor an outage loses the request.
+
 import { isDeepStrictEqual } from "node:util";
 import { record } from "../kernel/audit.ts";
 import { type ConnectedKernel, type Kernel, persist, retrieve } from "../kernel/kernel.ts";
+import { localeOf } from "../kernel/locales.ts";
 import { lookUpFailureOf, type Near, type People } from "../kernel/people.ts";
+import { because, explained, wordsFor } from "../languages/index.ts";
 import { queueEdit, queueNotice, queuePost } from "../messaging/outbox.ts";
 import { DirectoryError } from "../people/directory.ts";
 import { isByEmail, type PersonRef, samePerson, type Who } from "../people/person.ts";
@@ -53,7 +56,7 @@ function startLookUps({ worker, now }: Kernel, tx: Transaction, id: string): num
 
 /** The one way that a roster changes. The lists, the deadline and every card follow from it. */
 export async function saveRoster(kernel: Kernel, tx: Transaction, before: RequestRow, changed: Roster) {
-  const roster = await withStandIns(kernel, tx, before, changed);
+  const roster = await withLocales(tx, before, await withStandIns(kernel, tx, before, changed));
   const times = Object.values(roster.due).filter((time) => time !== undefined);
   const after = { ...before, roster, due_at: Math.min(before.expires_at, ...times) };
   if (after.due_at === before.due_at && isDeepStrictEqual(roster, before.roster)) return before;
@@ -127,26 +130,28 @@ async function lookUp(people: People, spec: RequestSpec, { approver, isLate }: P
 
   if (!("group" in approver)) {
     const named = await ("managerOf" in approver ? people.find(approver.managerOf, near) : find(approver));
-    if (!named) throw final("nobody with that address shares a chat or a team with this bot");
+    if (!named) throw final(because("nobody with that address shares a chat or a team with this bot"));
     const person = "managerOf" in approver ? await people.managerOf(named, near) : named;
-    if (!person) throw final("the directory names no manager who can be asked");
+    if (!person) throw final(because("the directory names no manager who can be asked"));
     if (isExcluded(person)) return { members: [], needCopies: [] };
     return { members: [person], needCopies: (await seesCard(person)) ? [] : [person] };
   }
 
   const listed = await people.membersOf(approver.group, MOST_COPIES, where);
-  if (!listed) throw final("the directory has no such group");
+  if (!listed) throw final(because("the directory has no such group"));
   const hasSharedCard = !rule.askIn && where.type !== "personal";
   if (listed.length > MOST_COPIES) {
     if (hasSharedCard) return { needCopies: [] };
-    throw final(`a group of more than ${MOST_COPIES} people must be asked in a channel or group chat`);
+    throw final(
+      because("a group of more than {most} people must be asked in a channel or group chat", { most: MOST_COPIES }),
+    );
   }
   const members: PersonRef[] = [];
   for (const who of listed) {
     const person = isByEmail(who) || !hasSharedCard ? await find(who) : who;
     if (person && !isExcluded(person)) members.push(person);
   }
-  if (members.length === 0) throw final("the group has no member who may answer");
+  if (members.length === 0) throw final(because("the group has no member who may answer"));
   const outside: PersonRef[] = [];
   let present = 0;
   for (const person of members) {
@@ -171,7 +176,7 @@ async function applyOutcomes(kernel: Kernel, tx: Transaction, request: RequestRo
     if (index < 0) continue;
     if ("failure" in outcome) {
       const { failure } = outcome;
-      const what = `${nameInProblem(approver)} could not be looked up: ${failure.message}`;
+      const what = notLookedUp(approver, failure.message);
       if (failure.kind === "passing" || failure.kind === "setup") {
         retried.push({ what, failure });
         continue;
@@ -204,17 +209,36 @@ async function applyOutcomes(kernel: Kernel, tx: Transaction, request: RequestRo
   const explains = lasting && !roster.isDelayExplained;
   roster.isDelayExplained = retried.length > 0 && (roster.isDelayExplained || Boolean(lasting));
   const saved = await saveRoster(kernel, tx, request, roster);
-  if (explains) await tellRequester(kernel, tx, saved, `${lasting.what}. I will keep trying, for ${nameOf(saved)}.`);
+  if (explains)
+    await tellRequester(kernel, tx, saved, (t) =>
+      t("{problem}. I will keep trying, for the request {request}.", {
+        problem: explained(t, lasting.what),
+        request: nameOf(saved),
+      }),
+    );
   if (isEscalated && request.roster?.isPosted) await remind(kernel, tx, saved, { isEscalation: true });
   const isRouted = roster.pending.length === 0 && request.roster?.pending.some(({ isLate }) => !isLate);
   if (isRouted && (spec.origin || !roster.isPosted) && canBeMet(saved)) await tellWhoHasIt(kernel, tx, saved);
   await endOrExplain(kernel, tx, saved, problems);
 }
 
-const nameInProblem = (approver: Approver) =>
-  "group" in approver
-    ? `The group ${approver.name || approver.group}`
-    : ("email" in approver ? approver.email : nameOfApprover(approver)?.replace(/^the /, "The ")) || "An approver";
+function notLookedUp(approver: Approver, reason: string): string {
+  if ("group" in approver)
+    return because("The group {name} could not be looked up: {reason}", {
+      name: approver.name || approver.group,
+      reason,
+    });
+  if ("managerOf" in approver) {
+    const name = nameOfApprover(approver.managerOf);
+    return name
+      ? because("The manager of {name} could not be looked up: {reason}", { name, reason })
+      : because("The manager of the person named could not be looked up: {reason}", { reason });
+  }
+  const name = "email" in approver ? approver.email : approver.name;
+  return name
+    ? because("{name} could not be looked up: {reason}", { name, reason })
+    : because("An approver could not be looked up: {reason}", { reason });
+}
 
 /** Ends a request that too few people can answer. One that can still be met goes on, and the requester is told. */
 export async function endOrExplain(kernel: Kernel, tx: Transaction, request: RequestRow, news: string[]) {
@@ -223,14 +247,17 @@ export async function endOrExplain(kernel: Kernel, tx: Transaction, request: Req
       .slice(0, 3)
       .join("; ")
       .replace(/^(The|An) /, (word) => word.toLowerCase());
-    return endUndelivered(kernel, tx, request, problems || "too few different people may answer it");
+    return endUndelivered(kernel, tx, request, problems || because("too few different people may answer it"));
   }
   if (news.length === 0) return;
-  await tellRequester(
-    kernel,
-    tx,
-    request,
-    `${news.slice(0, 3).join(". ")}. I am still waiting for an answer to ${nameOf(request)}.`,
+  await tellRequester(kernel, tx, request, (t) =>
+    t("{problem}. I am still waiting for an answer to the request {request}.", {
+      problem: news
+        .slice(0, 3)
+        .map((one) => explained(t, one))
+        .join(". "),
+      request: nameOf(request),
+    }),
   );
 }
 
@@ -260,7 +287,10 @@ export async function failCopy(kernel: Kernel, tx: Transaction, request: Request
   copy.failure = reason;
   const returned = roster.deputies.filter(({ person, how }) => how !== "stand-in" && samePerson(person, copy.to));
   roster.deputies = roster.deputies.filter((deputy) => !returned.includes(deputy));
-  const problem = `${copy.to.name || "An approver"} could not be reached: ${reason}`;
+  const { name } = copy.to;
+  const problem = name
+    ? because("{name} could not be reached: {reason}", { name, reason })
+    : because("An approver could not be reached: {reason}", { reason });
   roster.problems.push(problem);
   await record(kernel, tx, "unreachable", subjectOf(request), undefined, { approver: copy.to, reason });
   const saved = await saveRoster(kernel, tx, request, roster);
@@ -268,13 +298,28 @@ export async function failCopy(kernel: Kernel, tx: Transaction, request: Request
     const theirs =
       cardsOf(saved).find(({ person }) => person && samePerson(person, holder)) ??
       cardsOf(saved).find(({ person }) => !person);
+    const t = wordsFor(theirs?.where);
     if (theirs)
       await queueNotice(
         kernel,
         tx,
         theirs.where,
-        `${problem}. So ${nameOf(saved)} is back with ${holder.name || "its approver"}.`,
+        t("{problem}. So the request {request} is back with {name}.", {
+          problem: explained(t, problem),
+          request: nameOf(saved),
+          name: holder.name || t("its approver"),
+        }),
       );
   }
   await endOrExplain(kernel, tx, saved, returned.length > 0 ? [] : [problem]);
+}
+
+/** A new copy is in its reader's language, and stays so. */
+async function withLocales(tx: Transaction, before: RequestRow, roster: Roster): Promise<Roster> {
+  const copies = roster.copies.slice(0, before.roster?.copies.length ?? 0);
+  for (const copy of roster.copies.slice(copies.length)) {
+    const locale = await localeOf(tx, copy.to);
+    copies.push(locale ? { ...copy, locale } : copy);
+  }
+  return { ...roster, copies };
 }

@@ -1,6 +1,7 @@
 // The rule as a flow wrote it. A replay compares this, and never the people that it led to: those are in roster.ts.
 
 import type { OfferedButton } from "../cards/buttons.ts";
+import { english, type Words } from "../languages/index.ts";
 import { checkWho, identify, isByEmail, isSomeoneElse, type PersonRef, samePerson } from "../people/person.ts";
 import type { Approver, Rule } from "../store/documents.ts";
 import { clip } from "../support/text.ts";
@@ -143,16 +144,21 @@ export function mayAnswer(access: Access, person: PersonRef): boolean {
 }
 
 /** Whom the rule admits, as the subject of a sentence. For a request, see `whoMayAnswer`. */
-export function describeApprovers({ rule: { approvers }, requester }: Access): string {
-  if (approvers === "anyone") return "anyone here";
-  if (approvers === "anyone-but-requester") return `anyone here but ${requester?.name || "the requester"}`;
-  const names = approvers.map((approver) => ({ name: nameOfApprover(approver) }));
-  return listNames(names, "or") || (approvers.length === 1 ? "the named approver" : "the named approvers");
+export function describeApprovers({ rule: { approvers }, requester }: Access, t: Words = english): string {
+  if (approvers === "anyone") return t("anyone here");
+  if (approvers === "anyone-but-requester")
+    return requester?.name ? t("anyone here but {name}", { name: requester.name }) : t("anyone here but the requester");
+  const names = approvers.map((approver) => ({ name: nameOfApprover(approver, t) }));
+  return listNames(names, "or", t) || (approvers.length === 1 ? t("the named approver") : t("the named approvers"));
 }
 
-export function nameOfApprover(approver: Approver): string | undefined {
-  if ("group" in approver) return `a member of ${approver.name || "the approving group"}`;
-  if ("managerOf" in approver) return `the manager of ${nameOfApprover(approver.managerOf) || "the person named"}`;
+export function nameOfApprover(approver: Approver, t: Words = english): string | undefined {
+  if ("group" in approver)
+    return approver.name ? t("a member of {group}", { group: approver.name }) : t("a member of the approving group");
+  if ("managerOf" in approver) {
+    const name = nameOfApprover(approver.managerOf, t);
+    return name ? t("the manager of {name}", { name }) : t("the manager of the person named");
+  }
   return approver.name || (isByEmail(approver) ? approver.email : undefined);
 }
 
@@ -160,9 +166,9 @@ const MOST_NAMES = 8;
 const LONGEST_NAME = 60;
 
 /** Short enough for a card, however many people there are. Empty if none has a name. */
-export function listNames(people: readonly { name?: string }[], conjunction: "and" | "or"): string {
+export function listNames(people: readonly { name?: string }[], conjunction: "and" | "or", t: Words = english): string {
   const names = people.flatMap(({ name }) => (name ? clip(name, LONGEST_NAME) : [])).slice(0, MOST_NAMES);
   const others = people.length - names.length;
-  if (names.length > 0 && others > 0) names.push(others === 1 ? "one other" : `${others} others`);
-  return names.length < 2 ? names.join("") : `${names.slice(0, -1).join(", ")} ${conjunction} ${names.at(-1)}`;
+  if (names.length > 0 && others > 0) names.push(t("{count} others", { count: others }));
+  return t.list(names, conjunction);
 }

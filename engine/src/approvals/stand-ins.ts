@@ -2,6 +2,7 @@ import { record } from "../kernel/audit.ts";
 import type { ConnectedKernel, Kernel } from "../kernel/kernel.ts";
 import { lookUpFailureOf } from "../kernel/people.ts";
 import { personHolder } from "../kernel/state.ts";
+import { explained, wordsFor } from "../languages/index.ts";
 import type { Turn } from "../messaging/handlers.ts";
 import {
   type Conversation,
@@ -88,16 +89,20 @@ async function checked(
   owner: PersonRef,
   { person: who, from = kernel.now(), until }: { person: Who; from?: number; until: number },
 ): Promise<StandIn> {
+  const t = wordsFor(near);
   if (!(from < until && until > kernel.now()))
-    throw new StandInError("Give an end that is after the start, and still to come.");
-  if (until - kernel.now() > LONGEST_MS) throw new StandInError("A stand-in can be named for up to a year ahead.");
+    throw new StandInError(t("Give an end that is after the start, and still to come."));
+  if (until - kernel.now() > LONGEST_MS) throw new StandInError(t("A stand-in can be named for up to a year ahead."));
   if (isByEmail(who) && !EMAIL.test(String(who.email).trim()))
-    throw new StandInError("Give one e-mail address, such as ben@example.com.");
+    throw new StandInError(t("Give one e-mail address, such as ben@example.com."));
   const person = await kernel.people.find(checkWho(who), [near]).catch((error) => {
-    throw new StandInError(`I could not look that person up: ${lookUpFailureOf(error).message}.`, { cause: error });
+    throw new StandInError(
+      t("I could not look that person up: {reason}.", { reason: explained(t, lookUpFailureOf(error).message) }),
+      { cause: error },
+    );
   });
-  if (!person?.id) throw new StandInError("I cannot find that person. They must share a chat or a team with me.");
-  if (!isSomeoneElse(person, owner)) throw new StandInError("Name someone other than yourself.");
+  if (!person?.id) throw new StandInError(t("I cannot find that person. They must share a chat or a team with me."));
+  if (!isSomeoneElse(person, owner)) throw new StandInError(t("Name someone other than yourself."));
   return { person: identify(person), from, until };
 }
 

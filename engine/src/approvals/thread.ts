@@ -5,6 +5,7 @@ import type { Pass, Replaced } from "../flows/replay.ts";
 import { awaitChild, type ChildOutcome } from "../flows/waits.ts";
 import { record } from "../kernel/audit.ts";
 import type { Effect } from "../kernel/kernel.ts";
+import { because, wordsFor } from "../languages/index.ts";
 import { queueNotice } from "../messaging/outbox.ts";
 import { type Scope, type StartOptions, Thread } from "../messaging/thread.ts";
 import type { Conversation, PersonRef } from "../people/person.ts";
@@ -54,7 +55,7 @@ export class FlowThread extends Thread {
    * const first = await Promise.race([thread.awaitChoice(card, { name: "lead" }), sleep("patience", "1h")]);
    * await thread.withdraw("lead", "it went to the second line");
    */
-  async withdraw(name: string, reason = "it is no longer needed"): Promise<void> {
+  async withdraw(name: string, reason = because("it is no longer needed")): Promise<void> {
     const { kernel, pass } = this.scope;
     if (!pass.keyOf(name)) throw new Error(`This run has asked no request named "${name}".`);
     await pass.perform(
@@ -106,7 +107,7 @@ async function awaitAnswer(
     const asking = ask(kernel, run.id, next, again, options);
     const effect: Effect = async (tx) => {
       const earlier = await requests.lock(tx, key);
-      await cancelRequest(kernel, tx, key, { byRun: run.id, reason: "the request has changed" });
+      await cancelRequest(kernel, tx, key, { byRun: run.id, reason: because("the request has changed") });
       if (earlier && (difference || earlier.answer?.status === "answered")) {
         await record(kernel, tx, "changed", subjectOf(earlier), undefined, {
           flow: run.flow,
@@ -118,7 +119,9 @@ async function awaitAnswer(
           kernel,
           tx,
           where,
-          "This request has changed since it was shown, so no earlier answer counts. I am asking again.",
+          wordsFor(where)(
+            "This request has changed since it was shown, so no earlier answer counts. I am asking again.",
+          ),
         );
       }
       await asking(tx);

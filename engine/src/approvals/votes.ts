@@ -4,6 +4,7 @@ import { wireIdOf } from "../cards/fields.ts";
 import { readFields } from "../cards/validation.ts";
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
+import { english, explained, type Words } from "../languages/index.ts";
 import { type Person, samePerson } from "../people/person.ts";
 import type { Answer, Fields, RequestSpec, Vote } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
@@ -26,6 +27,8 @@ export type Attempt = {
   /** Found in the input before it got here. */
   problems?: string[];
   via: Vote["via"];
+  /** The language of whoever answers, for a refusal. */
+  t?: Words;
 };
 
 export type Refusal = {
@@ -49,10 +52,16 @@ export const refusal = (reason: Refusal["reason"], explanation: string): Refusal
   reason,
   explanation,
 });
-export const NOT_OFFERED = refusal("not-offered", "That is not one of the options on this card.");
-export const unconfirmed = ({ message }: Error) =>
-  refusal("unconfirmed", `Nothing was submitted, because I could not check your groups: ${message}. Please try again.`);
-export const invalid = (problems: string[]) => refusal("invalid", `Nothing was submitted. ${problems.join(" ")}`);
+export const notOffered = (t: Words) => refusal("not-offered", t("That is not one of the options on this card."));
+export const unconfirmed = ({ message }: Error, t: Words) =>
+  refusal(
+    "unconfirmed",
+    t("Nothing was submitted, because I could not check your groups: {reason}. Please try again.", {
+      reason: explained(t, message),
+    }),
+  );
+export const invalid = (problems: string[], t: Words) =>
+  refusal("invalid", [t("Nothing was submitted."), ...problems].join(" "));
 
 /**
  * The one place where an answer is judged, wherever it came from. The caller has locked the request, and has checked
@@ -82,13 +91,13 @@ async function count(
   attempt: Attempt,
 ): Promise<Verdict> {
   const { spec } = request;
-  const { by, via } = attempt;
+  const { by, via, t = english } = attempt;
   const binding = bindingOf(request);
   const sawBoundValues = attempt.key === binding?.key;
   const button = offeredButton(spec.buttons, sawBoundValues ? binding.original.key : attempt.key, attempt.value);
-  if (!button || button.action) return NOT_OFFERED;
+  if (!button || button.action) return notOffered(t);
   const { title, value, rejects } = button;
-  const form = readForm(spec, attempt.values, button, rejects || sawBoundValues ? binding : undefined);
+  const form = readForm(spec, attempt.values, button, rejects || sawBoundValues ? binding : undefined, t);
 
   const counted = ended ? request.votes : countedVotes(request);
   const theirs = counted.filter((vote) => samePerson(vote.by, by));
@@ -98,20 +107,25 @@ async function count(
     isDeepStrictEqual(vote.value, value) &&
     isDeepStrictEqual(vote.fields, form.fields);
   if (theirs.some(repeats)) return { outcome: "repeated" };
-  if (ended) return refusal("late", `This request is already settled. ${describeAnswer(ended)}`);
+  if (ended) return refusal("late", `${t("This request is already settled.")} ${describeAnswer(ended, t)}`);
   const seats = seatsOf(request, by);
   const free = seats.filter((one) => !isUsed(one, counted));
   const { seat, failure } = confirmSeat(tx, request, [...free, ...seats.filter((one) => !free.includes(one))]);
-  if (failure) return unconfirmed(failure);
-  if (!seat) return refusal("not-an-approver", `This request is open only to ${whoMayAnswer(request)}.`);
+  if (failure) return unconfirmed(failure, t);
+  if (!seat)
+    return refusal(
+      "not-an-approver",
+      t("This request is open only to {approvers}.", { approvers: whoMayAnswer(request, t) }),
+    );
   // Having agreed does not take away the right to object while the request is open.
-  if (theirs.length > 0 && !rejects) return refusal("already-voted", "Your answer has been counted already.");
-  if (!free.includes(seat) && !rejects) return refusal("already-voted", "Someone has answered in this place already.");
-  if (attempt.problems?.length && !rejects) return invalid(attempt.problems);
-  const disagreement = binding && !rejects && form.ok && disagreementWith(binding, form.fields);
+  if (theirs.length > 0 && !rejects) return refusal("already-voted", t("Your answer has been counted already."));
+  if (!free.includes(seat) && !rejects)
+    return refusal("already-voted", t("Someone has answered in this place already."));
+  if (attempt.problems?.length && !rejects) return invalid(attempt.problems, t);
+  const disagreement = binding && !rejects && form.ok && disagreementWith(binding, form.fields, t);
   // A form that is filled in wrongly is out of date too, if it still has the bound fields.
   if (binding && !sawBoundValues && (disagreement || !form.ok)) await redraw(kernel, tx, request);
-  if (!form.ok) return invalid(form.problems);
+  if (!form.ok) return invalid(form.problems, t);
   if (disagreement) return disagreement;
 
   const at = new Date(kernel.now()).toISOString();
@@ -143,21 +157,32 @@ async function count(
 }
 
 /** A bound field has no input, so it is not sent. Agreeing takes its bound value, and rejecting leaves it out. */
-function readForm(spec: RequestSpec, values: Attempt["values"], button: OfferedButton, binding: Binding | undefined) {
+function readForm(
+  spec: RequestSpec,
+  values: Attempt["values"],
+  button: OfferedButton,
+  binding: Binding | undefined,
+  t: Words,
+) {
   const unsent = binding?.fields.filter(({ name }) => !Object.hasOwn(values, wireIdOf(name))) ?? [];
   const sent = spec.fields.filter((field) => !unsent.includes(field));
-  const form = readFields(sent, values, button);
+  const form = readFields(sent, values, button, t);
   if (!form.ok || !binding || button.rejects) return form;
   const bound = Object.entries(binding.first.fields).filter(([name]) => unsent.some((field) => field.name === name));
   return { ...form, fields: { ...Object.fromEntries(bound), ...form.fields } };
 }
 
-function disagreementWith(binding: Binding, fields: Fields): Refusal | undefined {
+function disagreementWith(binding: Binding, fields: Fields, t: Words): Refusal | undefined {
   const { by, fields: bound } = binding.first;
   const values = differences(binding, fields).map(
-    (field) => `${clip(field.label, 60)}: ${clip(shownValue(field, bound) ?? "(left blank)", 200)}`,
+    (field) => `${clip(field.label, 60)}: ${clip(shownValue(field, bound, t) ?? t("(left blank)"), 200)}`,
   );
   if (values.length === 0) return undefined;
-  const what = `${by.name || "Someone"} has agreed to other values (${values.join("; ")}).`;
-  return refusal("differs", `Your answer was not counted. ${what} Agree to those as they are shown now, or decline.`);
+  return refusal(
+    "differs",
+    t(
+      "Your answer was not counted. {name} has agreed to other values ({values}). Agree to those as they are shown now, or decline.",
+      { name: by.name || t("Someone"), values: values.join("; ") },
+    ),
+  );
 }

@@ -4,6 +4,7 @@ import type { Dialog } from "../dialogs/define.ts";
 import type { FlowSignature } from "../flows/define.ts";
 import type { Schedule } from "../flows/schedules.ts";
 import type { FileContent, Transport } from "../kernel/transport.ts";
+import { wordsFor } from "../languages/index.ts";
 import {
   type Events,
   type Incoming,
@@ -156,8 +157,9 @@ export class Bot implements Registry {
     if (target.mentions === "anywhere") return (turn) => target.handler({ ...turn, ...said, argument: wordsOf(rest) });
     return async (turn) => {
       const { thread, from } = turn;
-      const refuse = (problem: string) => thread.post(`I did nothing. ${problem}`);
-      const read = readArgument(rest, written);
+      const t = wordsFor(thread.conversation);
+      const refuse = (problem: string) => thread.post(`${t("I did nothing.")} ${problem}`);
+      const read = readArgument(rest, written, t);
       if ("problem" in read) return refuse(read.problem);
       const absence =
         read.mentions.length > 0 && (await explainAbsence(transport, thread.conversation, from, read.mentions));

@@ -2,6 +2,7 @@ import { cancelRequest } from "../approvals/endings.ts";
 import { failCopiesOf } from "../approvals/routing.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { conversationHolder } from "../kernel/state.ts";
+import { because } from "../languages/index.ts";
 import type { Incoming } from "../messaging/activities.ts";
 import { containerOf, installationOf, personalChatOf } from "../people/address.ts";
 import type { Transaction } from "../store/index.ts";
@@ -40,7 +41,7 @@ export async function cancelRequestsOf(
       ? await requests.openInChannel(tx, { channel: containerOf(place.id), tenant })
       : await requests.openIn(tx, { installation: installationOf(place), tenant });
     for (const open of ended) {
-      await cancelRequest(kernel, tx, open.id, { reason: "the bot was removed" });
+      await cancelRequest(kernel, tx, open.id, { reason: because("the bot was removed") });
     }
   }
 }

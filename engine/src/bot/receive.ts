@@ -3,6 +3,7 @@ import type { Verdict } from "../approvals/votes.ts";
 import { receiveDialog } from "../dialogs/forms.ts";
 import { receiveSearch } from "../dialogs/search.ts";
 import type { ConnectedKernel } from "../kernel/kernel.ts";
+import { rememberLocale } from "../kernel/locales.ts";
 import { type Incoming, overloaded, RefusedError, wordsOf } from "../messaging/activities.ts";
 import { fetchFiles, receiveConsent } from "../messaging/files.ts";
 import type { Admission } from "../messaging/handlers.ts";
@@ -30,6 +31,8 @@ export async function receive(
   const { key, kind, conversation, from } = incoming;
   if (!(await receipts.add(tx, { id: key, at: kernel.now() }))) return {};
   const admission = await admit(kernel, bot, tx, incoming);
+  if (conversation.locale && conversation.channel === "msteams")
+    await rememberLocale(kernel, tx, from.id, conversation.locale);
   if (kind === "click" && !admission.handler) return admission;
 
   // The way back to the conversation, and to the channel around a thread.

@@ -111,7 +111,7 @@ export const offeredButton = (buttons: OfferedButton[], key: string, value: unkn
   buttons.find((button) => button.key === key && (value === undefined || isDeepStrictEqual(value, button.value)));
 
 /** The button that a shortened question gets. */
-export const FULL_CONTENT = { key: "full", title: "Show all" };
+export const FULL_CONTENT = { key: "full" };
 
 /** The button of a request whose approvers may give it to someone else. */
-export const HAND_ON = { key: "hand-on", title: "Hand on" };
+export const HAND_ON = { key: "hand-on" };

@@ -48,6 +48,8 @@ export type OutboundMessage = {
  * renderer.card(content, { footer: <Context>Open until Friday.</Context>, reserve: 2000 });
  */
 export type RenderOptions = {
+  /** The language of the words that the renderer adds. */
+  locale?: string;
   /** Appended to the body. It is shortened only when nothing else is left to shorten, and its first line never. */
   footer?: Content;
   /** An Adaptive Card action, added only if something was left out. */

@@ -7,7 +7,7 @@ import { type CardNode, type Content, findAll, isParent, toTree } from "./tree.t
  * @example
  * const span: Span = { text: "Late", style: { color: "warning" } };
  */
-export type Span = { text: string; style: TextStyle };
+export type Span = { text: string; style: TextStyle & { time?: string } };
 
 /**
  * The text inside a node, with the styles of the `<Text>` elements around each part.

@@ -1,3 +1,4 @@
+import { english, type Words } from "../languages/index.ts";
 import { clip } from "../support/text.ts";
 import {
   type FieldSpec,
@@ -13,7 +14,7 @@ import { type CardNode, mapLeaves } from "./tree.ts";
 
 type FieldsResult = { ok: true; fields: Record<string, FieldValue> } | { ok: false; problems: string[] };
 
-type Reading = { value?: FieldValue; problem?: string };
+type Reading = { value?: FieldValue; problem?: (t: Words, label: string) => string };
 
 type Demands = { rejects?: boolean; requires?: readonly string[] };
 
@@ -43,6 +44,7 @@ export function readFields(
   specs: readonly FieldSpec[],
   wireValues: Readonly<Record<string, unknown>> = {},
   button: Demands = {},
+  t: Words = english,
 ): FieldsResult {
   const fields: [string, FieldValue][] = [];
   const problems: string[] = [];
@@ -54,7 +56,7 @@ export function readFields(
       Object.hasOwn(wireValues, id) ? wireValues[id] : undefined,
     );
     if (value !== undefined) fields.push([spec.name, value]);
-    if (problem && (required || !button.rejects)) problems.push(`${clip(spec.label, LABEL_IN_PROBLEM)} ${problem}.`);
+    if (problem && (required || !button.rejects)) problems.push(problem(t, clip(spec.label, LABEL_IN_PROBLEM)));
   }
   return problems.length > 0 ? { ok: false, problems } : { ok: true, fields: Object.fromEntries(fields) };
 }
@@ -83,65 +85,83 @@ export function withValues(form: CardNode, wireValues: Readonly<Record<string, u
 }
 
 function readField(spec: FieldSpec, sent: unknown): Reading {
-  if (typeof sent === "object" && sent !== null) return { problem: "could not be read" };
+  if (typeof sent === "object" && sent !== null)
+    return { problem: (t, label) => t("{label} could not be read.", { label }) };
   const text = String(sent ?? "");
   if (spec.kind === "toggle") return readToggle(spec, text);
-  if (text.trim() === "") return spec.required ? { problem: "is required" } : {};
+  if (text.trim() === "") return spec.required ? { problem: (t, label) => t("{label} is required.", { label }) } : {};
 
   switch (spec.kind) {
     case "text":
     case "password": {
       const maxLength = spec.maxLength ?? LONGEST_INPUT;
-      if (text.length > maxLength) return { problem: `must be at most ${maxLength} characters` };
+      if (text.length > maxLength)
+        return { problem: (t, label) => t("{label} must be at most {count} characters.", { label, count: maxLength }) };
       if (spec.pattern === undefined || new RegExp(`^(?:${spec.pattern})$`).test(text)) return { value: text };
-      const advice = spec.errorMessage ? `. ${spec.errorMessage.replace(/\.$/, "")}` : "";
-      return { problem: `is not in the right format${advice}` };
+      const advice = spec.errorMessage ? ` ${spec.errorMessage.replace(/\.$/, "")}.` : "";
+      return { problem: (t, label) => t("{label} is not in the right format.", { label }) + advice };
     }
     case "number":
       return readNumber(spec, text.trim());
     case "date":
-      return isCalendarDate(text) ? inRange(spec, text) : { problem: "must be a date (YYYY-MM-DD)" };
+      return isCalendarDate(text)
+        ? inRange(spec, text)
+        : { problem: (t, label) => t("{label} must be a date (YYYY-MM-DD).", { label }) };
     case "time":
-      return isTime(text) ? inRange(spec, text) : { problem: "must be a time (HH:MM)" };
+      return isTime(text)
+        ? inRange(spec, text)
+        : { problem: (t, label) => t("{label} must be a time (HH:MM).", { label }) };
     case "person":
     case "people":
       return readPeople(spec, text);
     case "select":
       return spec.options?.some((option) => option.value === text)
         ? { value: text }
-        : { problem: "must be one of the listed options" };
+        : { problem: (t, label) => t("{label} must be one of the listed options.", { label }) };
     case "multiselect": {
       const picked = new Set(text.split(","));
       const offered = spec.options?.map((option) => option.value) ?? [];
       const value = offered.filter((option) => picked.has(wireValueOf(spec.kind, option)));
-      return value.length === picked.size ? { value } : { problem: "must be among the listed options" };
+      return value.length === picked.size
+        ? { value }
+        : { problem: (t, label) => t("{label} must be among the listed options.", { label }) };
     }
   }
 }
 
 function readPeople({ kind }: FieldSpec, text: string): Reading {
   const ids = [...new Set(text.split(",").map((id) => id.trim().toLowerCase()))];
-  if (!ids.every((id) => OBJECT_ID.test(id))) return { problem: "must be picked from the directory" };
-  if (kind === "person") return ids.length === 1 ? { value: ids[0] } : { problem: "must be one person" };
-  return ids.length <= MOST_PEOPLE ? { value: ids } : { problem: `must be at most ${MOST_PEOPLE} people` };
+  if (!ids.every((id) => OBJECT_ID.test(id)))
+    return { problem: (t, label) => t("{label} must be picked from the directory.", { label }) };
+  if (kind === "person")
+    return ids.length === 1
+      ? { value: ids[0] }
+      : { problem: (t, label) => t("{label} must be one person.", { label }) };
+  return ids.length <= MOST_PEOPLE
+    ? { value: ids }
+    : { problem: (t, label) => t("{label} must be at most {count} people.", { label, count: MOST_PEOPLE }) };
 }
 
 function readToggle(spec: FieldSpec, text: string): Reading {
   if (text === "true") return { value: true };
-  if (text !== "false" && text !== "") return { problem: "must be on or off" };
-  return spec.required ? { value: false, problem: "must be ticked" } : { value: false };
+  if (text !== "false" && text !== "") return { problem: (t, label) => t("{label} must be on or off.", { label }) };
+  return spec.required
+    ? { value: false, problem: (t, label) => t("{label} must be ticked.", { label }) }
+    : { value: false };
 }
 
 function readNumber(spec: FieldSpec, text: string): Reading {
-  if (!DECIMAL.test(text)) return { problem: "must be a number" };
+  if (!DECIMAL.test(text)) return { problem: (t, label) => t("{label} must be a number.", { label }) };
   const value = Number(text);
   // Beyond this, the number approved would not be the number typed.
   const { decimals } = spec;
   const largest = decimals ? EXACT_BELOW / 10 ** decimals : Number.MAX_SAFE_INTEGER;
-  if (Math.abs(value) > largest) return { problem: "has too many digits" };
+  if (Math.abs(value) > largest) return { problem: (t, label) => t("{label} has too many digits.", { label }) };
   if (decimals !== undefined && Number(value.toFixed(decimals)) !== value) {
-    const places = `${decimals} decimal place${decimals === 1 ? "" : "s"}`;
-    return { problem: decimals === 0 ? "must be a whole number" : `must have at most ${places}` };
+    if (decimals === 0) return { problem: (t, label) => t("{label} must be a whole number.", { label }) };
+    return {
+      problem: (t, label) => t("{label} must have at most {count} decimal places.", { label, count: decimals }),
+    };
   }
   return inRange(spec, value);
 }
@@ -151,8 +171,15 @@ function isCalendarDate(text: string): boolean {
 }
 
 function inRange({ kind, min, max }: FieldSpec, value: number | string): Reading {
-  if (min !== undefined && value < min) return { problem: `must be ${min} or ${kind === "number" ? "more" : "later"}` };
+  if (min !== undefined && value < min)
+    return {
+      problem: (t, label) =>
+        t(kind === "number" ? "{label} must be {min} or more." : "{label} must be {min} or later.", { label, min }),
+    };
   if (max !== undefined && value > max)
-    return { problem: `must be ${max} or ${kind === "number" ? "less" : "earlier"}` };
+    return {
+      problem: (t, label) =>
+        t(kind === "number" ? "{label} must be {max} or less." : "{label} must be {max} or earlier.", { label, max }),
+    };
   return { value };
 }

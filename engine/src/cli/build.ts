@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build, type Plugin } from "esbuild";
 import { embedPage } from "../tab/page.ts";
 
@@ -46,6 +46,12 @@ await build({
 // With `exec`, SIGTERM reaches the bot and not the shell that started it.
 const manifest = { private: true, type: "module", scripts: { start: "exec node main.js" } };
 writeFileSync("dist/package.json", `${JSON.stringify(manifest, null, 2)}\n`);
+
+// Each translation is read when it is first needed.
+cpSync(new URL("../languages", import.meta.url), "dist/languages", {
+  recursive: true,
+  filter: (path) => /(languages|\.json)$/.test(path),
+});
 
 // For other repositories' pipelines to copy. It stays readable, and needs nothing beside it.
 const gate = readFileSync(new URL("./gate.js", import.meta.url), "utf8");

@@ -1,14 +1,15 @@
-import { type Card, cardClicked, INACTIVE } from "../approvals/clicks.ts";
+import { type Card, cardClicked, inactive } from "../approvals/clicks.ts";
 import { type DialogReply, withProblem } from "../approvals/dialog-reply.tsx";
 import { fullContentDialog } from "../approvals/full-content.tsx";
 import { handOnDialog } from "../approvals/hand-on.tsx";
 import { needsRoster } from "../approvals/roster.ts";
 import { describeApprovers, mayAnswer, ruleFor } from "../approvals/rule.ts";
-import { invalid, NOT_OFFERED } from "../approvals/votes.ts";
+import { invalid, notOffered } from "../approvals/votes.ts";
 import { bindControls, HAND_ON, type OfferedButton, offeredButton, parseButtonId } from "../cards/buttons.ts";
 import { toTree } from "../cards/tree.ts";
 import { readFields } from "../cards/validation.ts";
 import type { Kernel } from "../kernel/kernel.ts";
+import { wordsFor } from "../languages/index.ts";
 import type { Incoming } from "../messaging/activities.ts";
 import type { Admission, Handler, Registry } from "../messaging/handlers.ts";
 import { samePerson } from "../people/person.ts";
@@ -28,6 +29,7 @@ function dialogNamed({ actions }: Registry, name: string): Dialog | undefined {
 /** Renders the form and stores what it offers, bound to the one person who opened it. */
 export function openForm(kernel: Kernel, dialog: Dialog, card: Card, button: OfferedButton): Handler {
   return async (turn): Promise<DialogReply> => {
+    const t = wordsFor(turn.thread.conversation);
     const value = dialog.schema.parse(button.value);
     const requester = card.controls?.requester;
     const access = {
@@ -35,7 +37,8 @@ export function openForm(kernel: Kernel, dialog: Dialog, card: Card, button: Off
       rule: ruleFor(dialog.approvers ? { approvers: dialog.approvers(value) } : {}, requester, []),
     };
     if (needsRoster(access.rule)) throw new Error(`Name the \`approvers\` of the dialog "${dialog.id}" by their ids.`);
-    if (!mayAnswer(access, turn.from)) return { message: `This is open only to ${describeApprovers(access)}.` };
+    if (!mayAnswer(access, turn.from))
+      return { message: t("This is open only to {approvers}.", { approvers: describeApprovers(access, t) }) };
 
     const id = newId(kernel.now());
     const form = bindControls(toTree(await dialog.render({ ...turn, value, message: { id: card.id } })), id, {
@@ -43,7 +46,7 @@ export function openForm(kernel: Kernel, dialog: Dialog, card: Card, button: Off
     });
     if (form.buttons.some(({ action }) => action))
       throw new Error(`The buttons of the dialog "${dialog.id}" take no \`onClick\`.`);
-    const reply = { title: dialog.title, card: kernel.renderer.card(form.card) };
+    const reply = { title: dialog.title, card: kernel.renderer.card(form.card, t) };
     const held: OpenDialog = {
       ...form,
       kind: "dialog",
@@ -70,12 +73,13 @@ export async function submitForm(
   const dialog = held?.kind === "dialog" && dialogNamed(bot, held.dialog);
   if (!dialog || !samePerson(held.by, from)) return undefined;
 
+  const t = wordsFor(conversation);
   const button = offeredButton(held.buttons, key, detail.value);
-  if (!button) return { reply: { message: NOT_OFFERED.explanation } };
-  const form = readFields(held.fields, detail.values, button);
+  if (!button) return { reply: { message: notOffered(t).explanation } };
+  const form = readFields(held.fields, detail.values, button, t);
   if (!form.ok) {
-    const again = withProblem(held.card, detail.values, invalid(form.problems).explanation);
-    return { reply: { title: dialog.title, card: kernel.renderer.card(again) } };
+    const again = withProblem(held.card, detail.values, invalid(form.problems, t).explanation);
+    return { reply: { title: dialog.title, card: kernel.renderer.card(again, t) } };
   }
   await pending.remove(tx, { id });
   const submitted = { choice: button.value, fields: form.fields, message: { id: held.message } };
@@ -98,6 +102,7 @@ export async function receiveDialog(
   if (request && !actionButton) return { reply: await fullContentDialog(kernel, tx, request, key, incoming) };
 
   const dialog = dialogNamed(bot, actionButton?.action ?? "");
-  if (incoming.kind !== "dialog-open" || !actionButton || !dialog) return { reply: { message: INACTIVE } };
+  if (incoming.kind !== "dialog-open" || !actionButton || !dialog)
+    return { reply: { message: inactive(wordsFor(incoming.conversation)) } };
   return { handler: openForm(kernel, dialog, card, actionButton), handlerReplies: true };
 }

@@ -1,4 +1,5 @@
 import { type Effect, persist, type WorkingKernel } from "../kernel/kernel.ts";
+import { because, type Words } from "../languages/index.ts";
 import type { JournalEvent, RunOutcome } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as instances from "../store/instances.ts";
@@ -98,7 +99,11 @@ export class Checkpoints {
       if (isLast && run.outcome?.error !== ifNobodyCan) {
         await runs.amend(tx, { id: run.id, status: "waiting", outcome: { error: ifNobodyCan }, finished_at: null });
         tx.afterCommit(() => kernel.log.error({ run: run.id, flow: run.flow }, "no instance can run this flow"));
-        const notice = `The “${run.flow}” flow is missing from this version of the bot. Nothing is lost: it goes on once the flow is back.`;
+        const notice = (t: Words) =>
+          t(
+            "The “{flow}” flow is missing from this version of the bot. Nothing is lost: it goes on once the flow is back.",
+            { flow: run.flow },
+          );
         await report(kernel, tx, run, "run-stranded", {}, notice);
       }
       await runs.leave(tx, { ...this.#lease, wake_at: 0, declined_by });
@@ -120,7 +125,7 @@ export class Checkpoints {
       const ended = { ...run, ...now };
       if (isOurDoing && !wasStopped) {
         if (status !== "completed") await reportStop(kernel, tx, ended, outcome ?? {});
-        else if (hasOpenWaits) await abandonWaits(kernel, tx, run.id, { reason: "it is no longer needed" });
+        else if (hasOpenWaits) await abandonWaits(kernel, tx, run.id, { reason: because("it is no longer needed") });
       }
       if (isOurDoing && !wasStopped) await kernel.hooks.runEnded(kernel, tx, ended);
       await (owesExits ? wakeRun(kernel, tx, run.id) : afterFinish(kernel, tx, ended));

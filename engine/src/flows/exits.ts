@@ -1,5 +1,6 @@
 import { record } from "../kernel/audit.ts";
 import type { Effect } from "../kernel/kernel.ts";
+import type { Words } from "../languages/index.ts";
 import type { Exit } from "./journal.ts";
 import { report, subjectOfRun } from "./lifecycle.ts";
 import type { Pass } from "./replay.ts";
@@ -50,7 +51,9 @@ async function runExit(pass: Pass, { name, failures }: Exit): Promise<number | u
   if (result && "value" in result) {
     const effect: Effect = (tx) =>
       failures > 0
-        ? report(kernel, tx, run, "exit-completed", { step: name }, `The clean-up “${name}” has now succeeded.`)
+        ? report(kernel, tx, run, "exit-completed", { step: name }, (t: Words) =>
+            t("The clean-up “{name}” has now succeeded.", { name }),
+          )
         : record(kernel, tx, "exit-completed", subjectOfRun(run), undefined, { flow: run.flow, step: name });
     return void checkpoints.add({ event: { type: "result", name, result: {} }, effect });
   }
@@ -62,8 +65,13 @@ async function runExit(pass: Pass, { name, failures }: Exit): Promise<number | u
     work ? "exit failed" : "exit is missing",
   );
   const notice = work
-    ? `The clean-up “${name}” of the “${run.flow}” flow has failed. I will keep trying.`
-    : `The clean-up “${name}” of the “${run.flow}” flow has NOT been done, and this version of the bot cannot reach its code. Someone must do it by hand, or bring that code back.`;
+    ? (t: Words) =>
+        t("The clean-up “{name}” of the “{flow}” flow has failed. I will keep trying.", { name, flow: run.flow })
+    : (t: Words) =>
+        t(
+          "The clean-up “{name}” of the “{flow}” flow has NOT been done, and this version of the bot cannot reach its code. Someone must do it by hand, or bring that code back.",
+          { name, flow: run.flow },
+        );
   const effect: Effect = (tx) => report(kernel, tx, run, work ? "exit-failed" : "exit-missing", { step: name }, notice);
   checkpoints.add({
     event: { type: "failure", name, error, retryAt },

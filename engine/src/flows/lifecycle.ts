@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { type AuditEvent, record } from "../kernel/audit.ts";
 import type { Cancellation, Kernel } from "../kernel/kernel.ts";
+import { because, type Words, wordsFor } from "../languages/index.ts";
 import type { Launch, RunOutcome } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as runs from "../store/runs.ts";
@@ -131,10 +132,14 @@ export async function reportStop(
   { step }: RunOutcome,
 ): Promise<void> {
   const isHeld = run.status === "held";
-  await kernel.hooks.withdrawRequests(kernel, tx, run.id, { reason: "its flow has stopped", mayResume: true });
-  const notice = isHeld
-    ? `The “${run.flow}” flow has stopped at “${step}”, and is held until an operator has looked at it.`
-    : `The “${run.flow}” flow has stopped and cannot go on by itself.`;
+  await kernel.hooks.withdrawRequests(kernel, tx, run.id, { reason: because("its flow has stopped"), mayResume: true });
+  const notice = (t: Words) =>
+    isHeld
+      ? t("The “{flow}” flow has stopped at “{step}”, and is held until an operator has looked at it.", {
+          flow: run.flow,
+          step: String(step),
+        })
+      : t("The “{flow}” flow has stopped and cannot go on by itself.", { flow: run.flow });
   await report(kernel, tx, run, isHeld ? "run-held" : "run-failed", { step }, notice);
 }
 
@@ -145,10 +150,16 @@ export async function report(
   run: ClaimedRun,
   event: AuditEvent,
   detail: AuditRow["detail"],
-  notice: string,
+  notice: (t: Words) => string,
 ): Promise<void> {
   await record(kernel, tx, event, subjectOfRun(run), undefined, { flow: run.flow, ...detail });
-  await kernel.hooks.tell(kernel, tx, run.launch.conversation, `${notice} Reference: ${referenceOf(run.id)}`);
+  const t = wordsFor(run.launch.conversation);
+  await kernel.hooks.tell(
+    kernel,
+    tx,
+    run.launch.conversation,
+    `${notice(t)} ${t("Reference: {reference}", { reference: referenceOf(run.id) })}`,
+  );
 }
 
 export const subjectOfRun = (run: ClaimedRun) => ({ conversation: run.launch.conversation.id, run: run.id });

@@ -43,7 +43,9 @@ export async function keepLateResult(kernel: WorkingKernel, id: string, name: st
     const event: JournalEvent = { type: "result", name, result };
     const wasUnknown = entry.result ? "interrupted" in entry.result : false;
     if (wasUnknown)
-      await report(kernel, tx, run, "step-completed", { step: name, late: true }, `“${name}” did finish after all.`);
+      await report(kernel, tx, run, "step-completed", { step: name, late: true }, (t) =>
+        t("“{name}” did finish after all.", { name }),
+      );
 
     if (wasUnknown && run.status === "failed" && run.outcome?.step === name) {
       await reopenRun(kernel, tx, run, journal, [event]);

@@ -1,5 +1,6 @@
 import { record } from "../kernel/audit.ts";
 import type { Kernel } from "../kernel/kernel.ts";
+import type { Words } from "../languages/index.ts";
 import type { DatabaseSettings, Transaction } from "../store/index.ts";
 import * as runs from "../store/runs.ts";
 import * as state from "../store/state.ts";
@@ -60,13 +61,10 @@ export async function holdUnfinished(kernel: Kernel, tx: Transaction): Promise<n
       const detail = { flow: run.flow, restored: true };
       if (told.has(conversation.id)) await record(kernel, tx, "run-held", subjectOfRun(run), undefined, detail);
       else
-        await report(
-          kernel,
-          tx,
-          run,
-          "run-held",
-          detail,
-          "My database was restored from a backup. What was under way here is on hold until an operator has checked it.",
+        await report(kernel, tx, run, "run-held", detail, (t: Words) =>
+          t(
+            "My database was restored from a backup. What was under way here is on hold until an operator has checked it.",
+          ),
         );
       told.add(conversation.id);
     }

@@ -1,6 +1,7 @@
 import type { Jsonify } from "type-fest";
 import { record } from "../kernel/audit.ts";
 import type { Effect } from "../kernel/kernel.ts";
+import type { Words } from "../languages/index.ts";
 import type { Result } from "../store/documents.ts";
 import { messageOf } from "../support/errors.ts";
 import { digestOf } from "../support/ids.ts";
@@ -107,7 +108,9 @@ export async function runStep(pass: Pass, name: string, work: Work, options: Ste
       const result = await attempt(pass, name, work, timeoutMs);
       const isTimedOut = "timeout" in result;
       if (isTimedOut && !idempotent)
-        return interrupted(pass, name, `“${name}” took longer than ${timeout}, and I will not repeat it.`);
+        return interrupted(pass, name, (t) =>
+          t("“{name}” took longer than {timeout}, and I will not repeat it.", { name, timeout: String(timeout) }),
+        );
       const error = isTimedOut
         ? `The step "${name}" took longer than ${timeout}.`
         : "error" in result
@@ -132,7 +135,8 @@ export async function runStep(pass: Pass, name: string, work: Work, options: Ste
   else if (entry && !entry.isReopened && !isSafeToRepeat) {
     wait = {
       name,
-      work: async () => interrupted(pass, name, `I was interrupted during “${name}” and will not repeat it.`),
+      work: async () =>
+        interrupted(pass, name, (t) => t("I was interrupted during “{name}” and will not repeat it.", { name })),
     };
   } else if (entry?.retryAt && !entry.isReopened) wait = { name, until: entry.retryAt, afterwards: wait };
 
@@ -189,7 +193,8 @@ function storedResult(name: string, value: unknown): Result {
 
 function reportSlow({ kernel, run }: Pass, name: string): void {
   kernel.log.warn({ run: run.id, flow: run.flow }, "step may be hung");
-  const notice = `“${name}” has been running for ${SLOW_MINUTES} minutes, and may be stuck.`;
+  const notice = (t: Words) =>
+    t("“{name}” has been running for {minutes} minutes, and may be stuck.", { name, minutes: SLOW_MINUTES });
   const reporting = kernel.db.transaction((tx) => report(kernel, tx, run, "step-slow", { step: name }, notice));
   kernel.worker.track(`slow ${run.id}`, reporting);
 }
@@ -202,8 +207,8 @@ function audited({ kernel, run, execution }: Pass, name: string, result: Result)
   return { result, effect: execution.hasSignals || run.parent ? effect : undefined };
 }
 
-function interrupted({ kernel, run }: Pass, name: string, what: string): Settled {
-  const notice = `${what} Its outcome needs checking: it may or may not have happened.`;
+function interrupted({ kernel, run }: Pass, name: string, what: (t: Words) => string): Settled {
+  const notice = (t: Words) => `${what(t)} ${t("Its outcome needs checking: it may or may not have happened.")}`;
   return {
     result: { interrupted: true },
     effect: (tx) => report(kernel, tx, run, "step-interrupted", { step: name }, notice),

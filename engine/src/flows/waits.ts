@@ -1,5 +1,6 @@
 import { prettifyError, type z } from "zod";
 import type { Kernel } from "../kernel/kernel.ts";
+import type { Words } from "../languages/index.ts";
 import type { Launch } from "../store/documents.ts";
 import type { Transaction } from "../store/index.ts";
 import * as runs from "../store/runs.ts";
@@ -59,7 +60,8 @@ export async function waitFor<Schema extends z.ZodType>(
     refuse({ key, digest, sent }) {
       const { error } = schema.safeParse(sent.value);
       if (!error) return undefined;
-      const notice = `The “${run.flow}” flow got a “${name}” event that it cannot use, and goes on waiting.`;
+      const notice = (t: Words) =>
+        t("The “{flow}” flow got a “{name}” event that it cannot use, and goes on waiting.", { flow: run.flow, name });
       return async (tx) => {
         await signals.remove(tx, { run_id: run.id, key, digest });
         await report(kernel, tx, run, "event-refused", { name, problem: prettifyError(error).slice(0, 1000) }, notice);

@@ -1,5 +1,6 @@
 // A transaction must not wait for the network, yet only inside one does it become clear what has to be looked up. So
 // it is rolled back, the look-up is made, and it runs again with the result at hand.
+import { because } from "../languages/index.ts";
 import { DirectoryError } from "../people/directory.ts";
 import type { Transaction } from "../store/index.ts";
 import { within } from "../support/time.ts";
@@ -42,7 +43,7 @@ export async function withLookUps<T>(kernel: ConnectedKernel, work: (tx: Transac
     } catch (needed) {
       if (!(needed instanceof LookUpNeeded)) throw needed;
       const result = await within(PATIENCE_MS, needed.ask(kernel.people), () => {
-        throw new DirectoryError("the answer did not come in time", "passing");
+        throw new DirectoryError(because("the answer did not come in time"), "passing");
       }).then(
         (value) => ({ value }),
         (err) => {

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { because } from "../languages/index.ts";
 import { containerOf } from "../people/address.ts";
 import { type Directory, DirectoryError, type LookUp } from "../people/directory.ts";
 import {
@@ -155,7 +156,8 @@ export class People {
       // An address can pass to someone else, but two ids belong together for good.
       const remembered = byId ? known?.members.find(matches) : undefined;
       if (remembered) return identify(remembered);
-      if (allowance-- === 0) throw new DirectoryError("the search of the bot's chats is not finished", "passing");
+      if (allowance-- === 0)
+        throw new DirectoryError(because("the search of the bot's chats is not finished"), "passing");
       let members: Member[];
       try {
         members = (await this.transport.members(place).catch(unlessRefused)) ?? [];
@@ -166,7 +168,7 @@ export class People {
       }
       this.#rosters.set(key, { at: this.now(), members });
       const [found, other] = members.filter(matches);
-      if (other) throw new DirectoryError("more than one person has that address", "ambiguous");
+      if (other) throw new DirectoryError(because("more than one person has that address"), "ambiguous");
       if (found) return identify(found);
     }
     if (failure) throw failure;
@@ -186,7 +188,7 @@ export class People {
     const stop = new AbortController();
     return within(timeoutMs, ask({ tenantId: near.tenantId, signal: stop.signal }), () => {
       stop.abort();
-      throw new DirectoryError("the directory did not answer in time", "passing");
+      throw new DirectoryError(because("the directory did not answer in time"), "passing");
     });
   }
 }
@@ -200,7 +202,10 @@ function unlessRefused(error: unknown): undefined {
 /** Why a look-up failed, in words fit to show. What a team's own directory throws may be anything, so it is not. */
 export function lookUpFailureOf(error: unknown): DirectoryError {
   if (error instanceof DirectoryError) return error;
-  if (!(error instanceof DeliveryError)) return new DirectoryError("the directory failed", "passing", { cause: error });
-  const what = error.status ? `Teams answered ${error.status}` : "Teams could not be reached";
+  if (!(error instanceof DeliveryError))
+    return new DirectoryError(because("the directory failed"), "passing", { cause: error });
+  const what = error.status
+    ? because("Teams answered {status}", { status: error.status })
+    : because("Teams could not be reached");
   return new DirectoryError(what, "passing", { retryAfterMs: error.answer.retryAfterMs, cause: error });
 }

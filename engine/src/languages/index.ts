@@ -83,7 +83,9 @@ export function problemsIn(wording: Wording): string[] {
     const wanted = namesIn(sentence);
     return (forms as string[]).flatMap((form) => [
       ...namesIn(form).flatMap((name) => (wanted.includes(name) ? [] : `"${form}" cannot use ${name}.`)),
-      ...wanted.flatMap((name) => (form.includes(name) || (isPlural && name === "{count}") ? [] : `"${form}" lacks ${name}.`)),
+      ...wanted.flatMap((name) =>
+        form.includes(name) || (isPlural && name === "{count}") ? [] : `"${form}" lacks ${name}.`,
+      ),
     ]);
   });
 }
@@ -105,7 +107,8 @@ export function defineLanguage(locale: string, wording: Wording): void {
 }
 
 /** A reason as it is stored and audited: in English. `explained` shows it. */
-export const because = <Text extends Reason>(reason: Text, ...values: Values<Text>): string => english(reason, ...values);
+export const because = <Text extends Reason>(reason: Text, ...values: Values<Text>): string =>
+  english(reason, ...values);
 
 let patterns: [Reason, RegExp][] | undefined;
 const LONGEST_REASON = 1000;
@@ -113,10 +116,16 @@ const LONGEST_REASON = 1000;
 /** A stored reason in the reader's language. One that a person or a team's code wrote stays as it is. */
 export function explained(t: Words, stored: string): string {
   if (stored.length > LONGEST_REASON || !REASONS.some((reason) => t.wording[reason])) return stored;
+  // A request that ends for several reasons lists them.
+  if (stored.includes("; "))
+    return stored
+      .split("; ")
+      .map((one) => explained(t, one))
+      .join("; ");
   // The longest first, since "{who} could not…" also matches "The group {group} could not…".
   patterns ??= REASONS.toSorted((one, other) => other.length - one.length).map((reason) => [
     reason,
-    new RegExp(`^${literalPattern(reason).replace(/\\\{(\w+)\\\}/g, "(?<$1>.+?)")}$`, "s"),
+    new RegExp(`^${literalPattern(reason).replace(/\\\{(\w+)\\\}/g, "(?<$1>.+?)")}$`, "is"),
   ]);
   for (const [reason, pattern] of patterns) {
     const match = pattern.exec(stored);

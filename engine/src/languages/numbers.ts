@@ -29,6 +29,10 @@ export function readTypedNumber(typed: string, { locale }: Pick<Words, "locale">
 function separatorsOf(locale: string): { group: string; decimal: string } {
   if (isEnglish(locale)) return { group: ",", decimal: "." };
   const parts = new Intl.NumberFormat(locale, { numberingSystem: "latn" }).formatToParts(1234567.5);
-  const partOf = (type: string) => parts.find((part) => part.type === type)?.value.replace(/\s/, " ").replace("'", "’");
+  const partOf = (type: string) =>
+    parts
+      .find((part) => part.type === type)
+      ?.value.replace(/\s/, " ")
+      .replace("'", "’");
   return { group: partOf("group") ?? " ", decimal: partOf("decimal") ?? "." };
 }

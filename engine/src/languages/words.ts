@@ -36,7 +36,8 @@ export interface Words {
   /** The language of the sentences, which is English where there is no translation. */
   readonly language: string;
   readonly wording: Wording;
-  number(value: number): string;
+  /** With `decimals`, padded to that many places. */
+  number(value: number, decimals?: number): string;
   list(items: readonly string[], conjunction: "and" | "or"): string;
 }
 
@@ -45,6 +46,13 @@ export const isEnglish = (locale: string): boolean => locale === "en" || locale.
 
 const SINGULAR: { [Key in Sentence]?: string } = {
   "{count} others": "one other",
+  "the end of {count} texts": "the end of 1 text",
+  "{count} rows": "1 row",
+  "{count} columns": "1 column",
+  "{count} fields": "1 field",
+  "{count} chart points": "1 chart point",
+  "{count} blocks": "1 block",
+  "{label} must have at most {count} decimal places.": "{label} must have at most 1 decimal place.",
 };
 
 export const PLACEHOLDER = /\{(\w+)\}/g;
@@ -56,22 +64,29 @@ export const PLACEHOLDER = /\{(\w+)\}/g;
  * const t = createWords("nl-BE", "nl", { "Show all": "Alles tonen" });
  */
 export function createWords(locale: string, language: string, wording: Wording): Words {
-  let numbers: Intl.NumberFormat | undefined;
+  const numbers: Intl.NumberFormat[] = [];
   let plurals: Intl.PluralRules | undefined;
   const lists: { and?: Intl.ListFormat; or?: Intl.ListFormat } = {};
 
-  function number(value: number): string {
-    const plain = String(value);
+  function number(value: number, decimals?: number): string {
+    const plain = decimals ? value.toFixed(decimals) : String(value);
     // Rounding a number would show something other than what is approved.
-    if (isEnglish(locale) || plain.includes("e")) return plain;
-    numbers ??= new Intl.NumberFormat(locale, { maximumSignificantDigits: 21, numberingSystem: "latn" });
-    return numbers.format(value);
+    if (isEnglish(locale) || /e|\.\d{21}/.test(plain)) return plain;
+    const places = plain.split(".")[1]?.length ?? 0;
+    numbers[places] ??= new Intl.NumberFormat(locale, {
+      minimumFractionDigits: places,
+      maximumFractionDigits: places,
+      numberingSystem: "latn",
+    });
+    return numbers[places].format(value);
   }
 
   function list(items: readonly string[], conjunction: "and" | "or"): string {
     if (items.length < 2) return items.join("");
     if (isEnglish(language)) return `${items.slice(0, -1).join(", ")} ${conjunction} ${items.at(-1)}`;
-    lists[conjunction] ??= new Intl.ListFormat(language, { type: conjunction === "or" ? "disjunction" : "conjunction" });
+    lists[conjunction] ??= new Intl.ListFormat(language, {
+      type: conjunction === "or" ? "disjunction" : "conjunction",
+    });
     return lists[conjunction].format(items);
   }
 

@@ -1,5 +1,7 @@
 // Commands: which one a message is, what it is about, and whom it is for.
+
 import type { Transport } from "../kernel/transport.ts";
+import { type Words, wordsFor } from "../languages/index.ts";
 import type { Conversation, Person } from "../people/person.ts";
 import { literalPattern, quote } from "../support/text.ts";
 import { within } from "../support/time.ts";
@@ -38,8 +40,6 @@ const UNFINISHED = /(?:^|\s)(?:for|to|of|from|with|by|about)$/i;
 /** A name that was typed and not picked from Teams' list. */
 const TYPED_NAME = /(?:^|\s)(@\p{L}[\p{L}\p{N}._-]*(?: \p{Lu}\p{L}*)?)[\s,.!?]*$/u;
 
-const HOW = "Write what it is about first, and mention the people to ask at the very end.";
-
 /**
  * Splits what follows a command into its argument and the people mentioned at its end. Where a mention that was meant
  * to be one of those would be lost, so that a default took its place, it gives the explanation instead.
@@ -47,6 +47,7 @@ const HOW = "Write what it is about first, and mention the people to ask at the 
 export function readArgument(
   rest: Parts,
   { unplaced, quotes }: Written,
+  t: Words,
 ): { argument: string; mentions: Person[] } | { problem: string } {
   let end = rest.length;
   for (let index = end - 1; index >= 0; index--) {
@@ -59,9 +60,16 @@ export function readArgument(
   const ending = argument.slice(-200);
 
   const other = closing.find(({ kind }) => kind !== "person");
-  if (other) return { problem: `${quote(other.name)} is a ${other.kind}, and only people can answer. ${BY_NAME}` };
+  if (other)
+    return {
+      problem: t("{name} is a {kind}, and only people can answer. Mention each person by name.", {
+        name: quote(other.name),
+        kind: t(other.kind === "tag" ? "tag" : other.kind === "bot" ? "bot" : "channel"),
+      }),
+    };
   const typed = TYPED_NAME.exec(ending)?.[1];
-  if (typed) return { problem: `${quote(typed)} is only text. Type @ and pick the person from the list.` };
+  if (typed)
+    return { problem: t("{name} is only text. Type @ and pick the person from the list.", { name: quote(typed) }) };
 
   const opening = rest.find((part) => typeof part !== "string" || part.trim());
   const unclear: Mention | undefined =
@@ -69,11 +77,16 @@ export function readArgument(
     (closing.length === 0 && typeof opening === "object" ? opening : undefined) ??
     // A forwarded message brings the mentions of its author.
     (quotes.some(({ kind }) => kind === "forward") ? undefined : unplaced[0]);
-  if (unclear) return { problem: `I cannot tell whether I should ask ${quote(unclear.name)}. ${HOW}` };
+  if (unclear)
+    return {
+      problem: t(
+        "I cannot tell whether I should ask {name}. Write what it is about first, and mention the people to ask at the very end.",
+        { name: quote(unclear.name) },
+      ),
+    };
   return { argument: closing.length > 0 ? argument.replace(/[,;:]$/, "") : argument, mentions: peopleIn(closing) };
 }
 
-const BY_NAME = "Mention each person by name.";
 const LOOKUP_MS = 3000;
 
 /**
@@ -95,5 +108,8 @@ export async function explainAbsence(
   const absent = people.find((_, index) => answers[index]);
   // A list of members that lacks the sender says nothing of anyone.
   if (!absent || (await isAbsent(sender))) return undefined;
-  return `${quote(absent.name)} is not a person in this conversation, and could not answer here. Add them, or mention someone else.`;
+  return wordsFor(conversation)(
+    "{name} is not a person in this conversation, and could not answer here. Add them, or mention someone else.",
+    { name: quote(absent.name) },
+  );
 }

@@ -27,7 +27,7 @@ export function renderFor(
   options?: RenderOptions,
 ): OutboundMessage {
   if (capabilitiesOf(to).cards) {
-    const message = renderer.message(tree, options);
+    const message = renderer.message(tree, Object.assign({ locale: to.locale }, options));
     // Without one, its notification says only that a card was sent.
     if (message.attachments) message.summary ??= summaryOf(tree);
     return message;
@@ -35,9 +35,9 @@ export function renderFor(
   const links = findAll(tree, (node) => node.type === "button" && Boolean(node.props.url));
   const [first, ...rest] = tree.children;
   if (rest.length === 0 && typeof first === "object" && first.type === "markdown" && !options?.footer)
-    return renderer.message(tree);
+    return renderer.message(tree, { locale: to.locale });
   const parts = [plainTextOf(tree), ...links.map((link) => `${textOf(link)}: ${link.props.url}`)];
-  const { text = "" } = renderer.message(parts.filter(Boolean).join("\n\n") || "…");
+  const { text = "" } = renderer.message(parts.filter(Boolean).join("\n\n") || "…", { locale: to.locale });
   // Added after shortening, because the footer says how to answer.
   const footer = options?.footer ? plainTextOf(options.footer).slice(0, 4000) : "";
   return { type: "message", text: footer ? `${text}\n\n${footer}` : text, textFormat: "plain" };

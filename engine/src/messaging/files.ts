@@ -6,6 +6,7 @@ import { WEBP } from "image-size/types/webp";
 import * as z from "zod";
 import { type ConnectedKernel, type Effect, type Kernel, persist } from "../kernel/kernel.ts";
 import { type FileContent, FileError, type FileLink } from "../kernel/transport.ts";
+import { because, explained, wordsFor } from "../languages/index.ts";
 import { isAt } from "../people/address.ts";
 import type { Conversation } from "../people/person.ts";
 import type { KeptFile, OfferedFile } from "../store/documents.ts";
@@ -33,20 +34,26 @@ export async function fetchFiles(
   const isBusy = ++messagesFetching > FILE_LIMITS.messagesAtOnce;
   const results = await Promise.allSettled(
     links.map(async (link, index) => {
-      if (index >= FILE_LIMITS.count) throw new FileError(`I take at most ${FILE_LIMITS.count} files in one message`);
-      if (isBusy) throw new FileError("I am busy with other files, so please send it again");
-      if (!link.url) throw new FileError("Teams gave me no address for it. Send it in your personal chat with me");
+      if (index >= FILE_LIMITS.count)
+        throw new FileError(because("I take at most {most} files in one message", { most: FILE_LIMITS.count }));
+      if (isBusy) throw new FileError(because("I am busy with other files, so please send it again"));
+      if (!link.url)
+        throw new FileError(because("Teams gave me no address for it. Send it in your personal chat with me"));
       const file = await withRetries(limits.signal, () => kernel.transport.download(thread.conversation, link, limits));
       // Teams may serve a pasted image under any type.
       return { ...file, contentType: imageIn(file.bytes)?.contentType ?? file.contentType };
     }),
   );
   messagesFetching--;
+  const t = wordsFor(thread.conversation);
 
   const problems = results.flatMap((result, index) => {
     if (result.status === "fulfilled") return [];
-    const reason = result.reason instanceof FileError ? result.reason.message : "it could not be fetched";
-    return `I could not read ${quote(links[index]?.name ?? "")}: ${reason}.`;
+    const reason = result.reason instanceof FileError ? result.reason.message : because("it could not be fetched");
+    return t("I could not read {name}: {reason}.", {
+      name: quote(links[index]?.name ?? ""),
+      reason: explained(t, reason),
+    });
   });
   if (problems.length > 0) await thread.post(problems.join("\n"));
   return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
@@ -161,6 +168,7 @@ export async function receiveConsent(
   { detail, conversation, from }: Incoming<"file-consent">,
 ): Promise<Handler | undefined> {
   const { offer: id, upload } = detail;
+  const t = wordsFor(conversation);
   const card = await messages.find(tx, { id });
   const isHere = card && isAt(card.address, "", conversation, from);
   const held = isHere ? await pending.lock(tx, id, card.address.id, kernel.now()) : undefined;
@@ -169,7 +177,7 @@ export async function receiveConsent(
     await queueEditOfOwn(kernel, tx, { id, body: null });
   };
   if (held?.kind !== "file") {
-    if (upload) await queueNotice(kernel, tx, conversation, "That file is no longer on offer.");
+    if (upload) await queueNotice(kernel, tx, conversation, t("That file is no longer on offer."));
     return undefined;
   }
   if (!upload) return void (await withdraw(tx));
@@ -179,7 +187,12 @@ export async function receiveConsent(
       await kernel.transport.upload(conversation, upload.uploadUrl, Buffer.from(held.base64, "base64"));
     } catch (error) {
       if (!(error instanceof FileError)) throw error;
-      return thread.post(`I could not upload ${quote(held.name)}: ${error.message}. Choose Allow to try again.`);
+      return thread.post(
+        t("I could not upload {name}: {reason}. Choose Allow to try again.", {
+          name: quote(held.name),
+          reason: explained(t, error.message),
+        }),
+      );
     }
     const { name, contentUrl, uniqueId, fileType } = upload;
     const file = {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type ConnectedKernel, type Effect, type Kernel, persist } from "../kernel/kernel.ts";
 import { conversationHolder, personHolder, State } from "../kernel/state.ts";
+import { wordsFor } from "../languages/index.ts";
 import type { PersonRef } from "../people/person.ts";
 import * as conversations from "../store/conversations.ts";
 import * as handlers from "../store/handlers.ts";
@@ -39,7 +40,9 @@ export async function runHandler(
   } catch (err) {
     const reference = randomUUID().slice(0, 8);
     kernel.log.error({ err, kind, reference }, "handler failed");
-    const notice = `Something went wrong, and I could not finish that. Reference: ${reference}`;
+    const notice = wordsFor(conversation)("Something went wrong, and I could not finish that. Reference: {reference}", {
+      reference,
+    });
     if (expectsReply(kind)) void scope.add((tx) => queueNotice(kernel, tx, conversation, notice));
   }
   await scope.close();
@@ -53,12 +56,16 @@ export async function abandonHandler(kernel: Kernel, tx: Transaction, id: string
   kernel.log.warn({ kind: received.kind }, "handler cut short");
   const known = expectsReply(received.kind) && (await conversations.find(tx, { id: conversation }));
   if (!known) return;
-  const what = `${received.text ? quote(received.text) : received.kind === "message" ? "a message" : "a click"} from ${received.from.name || "you"}`;
+  const t = wordsFor(known.address);
+  const what = received.text ? quote(received.text) : t(received.kind === "message" ? "a message" : "a click");
   await queueNotice(
     kernel,
     tx,
     known.address,
-    `I was interrupted while handling ${what}. Please check the outcome, and try again if need be.`,
+    t("I was interrupted while handling {what} from {name}. Please check the outcome, and try again if need be.", {
+      what,
+      name: received.from.name || t("you"),
+    }),
   );
 }
 

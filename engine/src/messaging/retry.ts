@@ -1,7 +1,9 @@
 // What to do about a call that Teams has refused: wait, send less, or give up.
+
 import { inert } from "../cards/literal.ts";
 import type { OutboundMessage } from "../cards/renderer.ts";
 import type { DeliveryError } from "../kernel/transport.ts";
+import { because } from "../languages/index.ts";
 import type { MessageRow } from "../store/tables.ts";
 
 const FIRST_DELAY_MS = 500;
@@ -61,21 +63,24 @@ export function plainerForm(message: OutboundMessage): OutboundMessage | undefin
   return { ...message, text: text.replace(/<\/?at>/g, ""), textFormat: "plain", entities: undefined };
 }
 
-const NOT_INSTALLED =
-  "this app is not installed for the recipient, who can add it from Apps in Teams, or be added to a team that has it";
+const NOT_INSTALLED = because(
+  "this app is not installed for the recipient, who can add it from Apps in Teams, or be added to a team that has it",
+);
 
 const REASONS: Record<string, string> = {
-  ConversationBlockedByUser: "the recipient has blocked this bot",
-  MessageWritesBlocked: "the recipient has blocked or removed this bot",
-  BotNotInConversationRoster: "this bot is not a member of that conversation",
+  ConversationBlockedByUser: because("the recipient has blocked this bot"),
+  MessageWritesBlocked: because("the recipient has blocked or removed this bot"),
+  BotNotInConversationRoster: because("this bot is not a member of that conversation"),
   ForbiddenOperationException: NOT_INSTALLED,
-  BotDisabledByAdmin: "an administrator has disabled this bot",
-  MessageSizeTooBig: "the card is too large",
-  ConversationNotFound: "that conversation no longer exists",
+  BotDisabledByAdmin: because("an administrator has disabled this bot"),
+  MessageSizeTooBig: because("the card is too large"),
+  ConversationNotFound: because("that conversation no longer exists"),
 };
 
 /** Why a message will never arrive, in words for the person who asked for it. */
 export const reasonFor = ({ status, answer }: DeliveryError): string =>
   REASONS[answer.code ?? ""] ??
   (status === 403 && /not installed/i.test(answer.message ?? "") ? NOT_INSTALLED : undefined) ??
-  (status ? `Teams refused it with status ${status}` : "Teams could not be reached");
+  (status
+    ? because("Teams refused it with status {status}", { status: String(status) })
+    : because("Teams could not be reached"));

@@ -2,6 +2,7 @@ import { record } from "../kernel/audit.ts";
 import { type ConnectedKernel, persist, retrieve } from "../kernel/kernel.ts";
 import type { Tasks } from "../kernel/tasks.ts";
 import { DeliveryError, TYPING } from "../kernel/transport.ts";
+import { wordsFor } from "../languages/index.ts";
 import type { Transaction } from "../store/index.ts";
 import * as messages from "../store/messages.ts";
 import * as requests from "../store/requests.ts";
@@ -21,7 +22,6 @@ type Queue = { grown: boolean; hasTurn: boolean };
 const PATIENCE = 3;
 /** For between this long and twice as long after someone has written or clicked, what goes there is a reply. */
 const REPLY_MS = 60_000;
-const DROPPED = "One of my messages is missing here, because Teams refused it.";
 
 /** Sends each conversation's messages one at a time, in order, for as long as this process owns its send queue. */
 export class Sender {
@@ -232,8 +232,9 @@ export class Sender {
       status,
       reason: reasonFor(error),
     });
+    const notice = wordsFor(address)("One of my messages is missing here, because Teams refused it.");
     // After any other failure the notice would not arrive either.
-    if (isPost && blamesMessage(error, PATIENCE) && !body?.includes(DROPPED))
-      await queueNotice(kernel, tx, address, DROPPED);
+    if (isPost && blamesMessage(error, PATIENCE) && !body?.includes(JSON.stringify(notice).slice(1, -1)))
+      await queueNotice(kernel, tx, address, notice);
   }
 }

@@ -2,6 +2,7 @@ import { Journal, readJournal } from "../flows/journal.ts";
 import { cancelLocked, subjectOfRun, wakeRun } from "../flows/lifecycle.ts";
 import { append, reopenRun } from "../flows/resolution.ts";
 import { record } from "../kernel/audit.ts";
+import { because } from "../languages/index.ts";
 import type { JournalEvent } from "../store/documents.ts";
 import * as runs from "../store/runs.ts";
 import type { RunRow } from "../store/tables.ts";
@@ -31,7 +32,7 @@ export async function resolveRun(kernel: OperatorKernel, id: string, resolution:
       await append(tx, id, journal, events);
       await wakeRun(kernel, tx, id);
     } else if (how === "close") {
-      await cancelLocked(kernel, tx, run, { reason: "an operator closed its flow" });
+      await cancelLocked(kernel, tx, run, { reason: because("an operator closed its flow") });
     } else {
       await reopenRun(kernel, tx, run, journal, events);
     }

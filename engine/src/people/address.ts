@@ -4,21 +4,22 @@ const THREAD = ";messageid=";
 
 /** Someone's personal chat with the bot, reached the same way as a conversation in their tenant. */
 export function personalChatOf(member: PersonRef, near: Conversation): Conversation {
-  const { channel, tenantId, route } = near;
+  const { channel, tenantId, route, locale } = near;
   return {
     id: `person:${tenantId}:${member.id ?? member.aadObjectId}`,
     type: "personal",
     channel,
     tenantId,
     route,
+    locale,
     member,
   };
 }
 
 /** Another conversation in the same tenant. */
-export function conversationNear(id: string, { channel, tenantId, route }: Conversation): Conversation {
+export function conversationNear(id: string, { channel, tenantId, route, locale }: Conversation): Conversation {
   const type = /@thread\.(tacv2|skype)/.test(id) ? "channel" : id.startsWith("19:") ? "groupChat" : "personal";
-  return { id, type, channel, tenantId, route, isAssumed: true };
+  return { id, type, channel, tenantId, route, locale, isAssumed: true };
 }
 
 /** Where a run with no conversation stands: in a tenant, from which it can reach people and other conversations. */

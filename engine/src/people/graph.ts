@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { TokenCredential } from "@azure/identity";
+import { because } from "../languages/index.ts";
 import { type Directory, DirectoryError, type LookUp } from "./directory.ts";
 import { isObjectId, type PersonRef } from "./person.ts";
 
@@ -31,7 +32,7 @@ export class GraphDirectory implements Directory {
     const filter = encodeURIComponent(`mail eq ${quoted} or userPrincipalName eq ${quoted}`);
     const page = await this.#call<Page<Entry>>(`/v1.0/users?$filter=${filter}&${SELECT}`, [USERS], lookUp);
     const [person, other] = page?.value.flatMap(personOf) ?? [];
-    if (other) throw new DirectoryError("more than one person has that address", "ambiguous");
+    if (other) throw new DirectoryError(because("more than one person has that address"), "ambiguous");
     return person;
   }
 
@@ -64,15 +65,15 @@ export class GraphDirectory implements Directory {
   async #call<Body>(path: string, needs: string[], lookUp: LookUp, body?: object): Promise<Body | undefined> {
     const { tenantId, signal } = lookUp;
     if (tenantId.toLowerCase() !== this.tenantId)
-      throw new DirectoryError("the bot can read the directory of its own organisation only", "final");
+      throw new DirectoryError(because("the bot can read the directory of its own organisation only"), "final");
     const url = new URL(path, this.url);
     if (url.origin !== new URL(this.url).origin)
-      throw new DirectoryError("Microsoft Graph named a next page on another host", "passing");
+      throw new DirectoryError(because("Microsoft Graph named a next page on another host"), "passing");
 
     for (let tries = 0; ; tries++) {
       const retryAfterMs = this.#throttledUntil - Date.now();
       if (retryAfterMs > SHORT_WAIT_MS || tries > 1)
-        throw new DirectoryError("Microsoft Graph is busy", "passing", { retryAfterMs });
+        throw new DirectoryError(because("Microsoft Graph is busy"), "passing", { retryAfterMs });
       if (retryAfterMs > 0) await sleep(retryAfterMs, undefined, { signal });
 
       const response = await this.#send(url, signal, body);
@@ -81,18 +82,26 @@ export class GraphDirectory implements Directory {
       const { status, headers } = response;
       if (status === 404) return undefined;
       if (status === 403) {
-        const what = `the bot lacks the Microsoft Graph permission ${needs.join(" or ")}`;
-        throw new DirectoryError(`${what}, which an administrator grants with "npm run grant-graph"`, "setup");
+        throw new DirectoryError(
+          because(
+            'the bot lacks the Microsoft Graph permission {permission}, which an administrator grants with "npm run grant-graph"',
+            { permission: needs.join(" or ") },
+          ),
+          "setup",
+        );
       }
       if (status !== 429)
-        throw new DirectoryError(`Microsoft Graph answered ${status}`, status === 400 ? "final" : "passing");
+        throw new DirectoryError(
+          because("Microsoft Graph answered {status}", { status }),
+          status === 400 ? "final" : "passing",
+        );
       this.#throttledUntil = Date.now() + (Number(headers.get("retry-after")) * 1000 || SHORT_WAIT_MS);
     }
   }
 
   async #send(url: URL, signal: AbortSignal, body?: object): Promise<Response> {
     const access = await this.credential.getToken(`${GRAPH_URL}/.default`, { abortSignal: signal }).catch((cause) => {
-      throw new DirectoryError("the bot could not sign in to Microsoft Graph", "passing", { cause });
+      throw new DirectoryError(because("the bot could not sign in to Microsoft Graph"), "passing", { cause });
     });
     return fetch(url, {
       method: body ? "POST" : "GET",
@@ -101,7 +110,7 @@ export class GraphDirectory implements Directory {
       redirect: "error",
       signal,
     }).catch((cause) => {
-      throw new DirectoryError("Microsoft Graph could not be reached", "passing", { cause });
+      throw new DirectoryError(because("Microsoft Graph could not be reached"), "passing", { cause });
     });
   }
 }
@@ -113,11 +122,13 @@ function personOf({ "@odata.type": type = "#microsoft.graph.user", id, displayNa
 }
 
 function pathOf({ aadObjectId }: PersonRef): string {
-  if (!isObjectId(aadObjectId)) throw new DirectoryError("Teams gave no Entra object id for that person", "final");
+  if (!isObjectId(aadObjectId))
+    throw new DirectoryError(because("Teams gave no Entra object id for that person"), "final");
   return `/v1.0/users/${aadObjectId}`;
 }
 
 function groupId(group: string): string {
-  if (!isObjectId(group)) throw new DirectoryError("a group is named by its Entra object id, which is a GUID", "final");
+  if (!isObjectId(group))
+    throw new DirectoryError(because("a group is named by its Entra object id, which is a GUID"), "final");
   return group;
 }

@@ -93,6 +93,10 @@ export type Conversation = {
   /** In a personal chat, the person. */
   readonly with?: Person;
   readonly teamId?: string;
+  /** Of whoever wrote or clicked, such as "de-CH". A run keeps the one that it was started with. */
+  readonly locale?: string;
+  /** Theirs too, such as "Europe/Zurich". */
+  readonly timeZone?: string;
   /** Set where Teams identities appear in another product. */
   readonly surface?: "copilot";
   /** The client takes replies only in the answer to its own request (`expectReplies`). */

@@ -1,4 +1,5 @@
 // What a caller can do to its runs. The HTTP route and MCP are two ways to reach this.
+
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { type Report, reportOf } from "../bot/callers.ts";
@@ -10,6 +11,7 @@ import { cancelLocked, isUnderWay, startRun, subjectOfRun } from "../flows/lifec
 import { eventFor } from "../flows/waits.ts";
 import { record } from "../kernel/audit.ts";
 import { lookUpFailureOf } from "../kernel/people.ts";
+import { because } from "../languages/index.ts";
 import { nowhereNear } from "../people/address.ts";
 import { type Conversation, externalId as id, isByEmail, type PersonRef, who } from "../people/person.ts";
 import { type Caller, DEFAULT_CALLER, mayCallBack, variableOf } from "../settings/callers.ts";
@@ -103,7 +105,7 @@ export class CallerRuns {
       const run = await runs.lock(tx, { id: (await this.#find(tx, name)).id });
       // A held run is stopped too, or a later deploy could take up what its caller no longer wants.
       if (!run || !(isUnderWay(run) || run.status === "held")) return;
-      const reason = `${caller.label} withdrew it`;
+      const reason = because("{caller} withdrew it", { caller: caller.label });
       await cancelLocked(kernel, tx, run, { reason });
       const detail = { flow: run.flow, reason, caller: caller.name };
       await record(kernel, tx, "run-cancelled", subjectOfRun(run), undefined, detail);

@@ -52,7 +52,13 @@ export type Deputy = {
 };
 
 /** A card in someone's own chat. `id` is its message's. */
-export type Copy = { id: string; to: PersonRef; failure?: string };
+export type Copy = {
+  /** The locale that its reader last wrote in. */
+  locale?: string;
+  id: string;
+  to: PersonRef;
+  failure?: string;
+};
 
 /** Whom a rule has led to. Unlike the rule, it changes while the request is open. */
 export type Roster = {

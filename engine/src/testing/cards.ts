@@ -10,9 +10,13 @@ function* objectsIn(value: unknown): Generator<Wire> {
   for (const inner of Object.values(value)) yield* objectsIn(inner);
 }
 
+/** A client shows a time in its reader's zone. A test reads it in UTC, wherever it runs. */
+const inUtc = (text: string) =>
+  text.replace(/^\{\{DATE\((.{10})T(.{5}):..Z, SHORT\)\}\} \{\{TIME\(.{20}\)\}\}$/, "$1 $2 UTC");
+
 export function textIn(body: unknown): string {
   const lineOf = (element: Wire): string | [] => {
-    if (element.type === "RichTextBlock") return element.inlines.map((run: Wire) => run.text ?? run).join("");
+    if (element.type === "RichTextBlock") return element.inlines.map((run: Wire) => inUtc(run.text ?? run)).join("");
     return element.type === "TextBlock" ? element.text : [];
   };
   return [...objectsIn(body)].flatMap(lineOf).join("\n");

@@ -1,16 +1,4 @@
-import {
-  type AdaptiveCard,
-  type CardElement,
-  type CardNode,
-  type Content,
-  checkNames,
-  findAll,
-  isButton,
-  isField,
-  isSubmitButton,
-  type RenderOptions,
-  toTree,
-} from "copilotkit-teams-engine/platform";
+import { type AdaptiveCard, type CardElement, type CardNode, type Content, checkNames, findAll, isButton, isField, isSubmitButton, type RenderOptions, toTree, wordsFor } from "copilotkit-teams-engine/platform";
 import { elementsOf } from "./body.ts";
 import { button } from "./controls.ts";
 import { fit } from "./fit.ts";
@@ -35,17 +23,18 @@ export function renderTrees(tree: CardNode, footerTree: CardNode, options: Rende
   const buttons = controls.filter(isButton);
   const submitButtons = buttons.filter(isSubmitButton);
 
-  return fit(
+  const t = wordsFor(options);
+return fit(
     (allowances) => {
       const omitted = new Map<Omission, number>();
-      const draft = new Draft(allowances.body, omitted, { submitButtons, keepsFirstLine: false });
-      const footerDraft = new Draft(allowances.footer, omitted, { submitButtons, keepsFirstLine: true });
+      const draft = new Draft(allowances.body, omitted, { submitButtons, keepsFirstLine: false, t });
+      const footerDraft = new Draft(allowances.footer, omitted, { submitButtons, keepsFirstLine: true, t });
       const body = elementsOf(tree, draft);
       const footer = elementsOf(footerTree, footerDraft);
       const actions = buttons.map((node) => button(node, draft));
 
       if (omitted.size > 0) {
-        body.push(richText([{ text: noticeOf(omitted), style: { color: "warning" } }], "Small"));
+        body.push(richText([{ text: noticeOf(omitted, t), style: { color: "warning" } }], "Small"));
         if (options.whenShortened) actions.push(options.whenShortened as CardButton);
       }
       if (footer.length > 0)

@@ -1,18 +1,4 @@
-import {
-  accepts,
-  type ButtonProps,
-  type CardElement,
-  type CardNode,
-  type FieldSpec,
-  type FieldValue,
-  inert,
-  isRequiredBy,
-  isSafeLink,
-  specOf,
-  textOf,
-  wireIdOf,
-  wireValueOf,
-} from "copilotkit-teams-engine/platform";
+import { accepts, type ButtonProps, type CardElement, type CardNode, type FieldSpec, type FieldValue, inert, isRequiredBy, isSafeLink, specOf, textOf, wireIdOf, wireValueOf, type Words } from "copilotkit-teams-engine/platform";
 import { type Envelope, envelopeOf, type SubmitAction } from "../envelope.ts";
 import { LIMITS } from "./limits.ts";
 import type { Draft } from "./shorten.ts";
@@ -51,23 +37,24 @@ export function sideAction(title: string, target: { id: string; opensDialog: boo
   };
 }
 
-const KINDS: Record<FieldSpec["kind"], { type: string; errorMessage: string }> = {
-  text: { type: "Input.Text", errorMessage: "Fill in this field." },
-  password: { type: "Input.Text", errorMessage: "Fill in this field." },
-  number: { type: "Input.Number", errorMessage: "Enter a number in the allowed range." },
-  date: { type: "Input.Date", errorMessage: "Pick a date in the allowed range." },
-  time: { type: "Input.Time", errorMessage: "Pick a time in the allowed range." },
-  toggle: { type: "Input.Toggle", errorMessage: "Tick this to go on." },
-  select: { type: "Input.ChoiceSet", errorMessage: "Choose an option." },
-  multiselect: { type: "Input.ChoiceSet", errorMessage: "Choose at least one option." },
-  person: { type: "Input.ChoiceSet", errorMessage: "Pick a person." },
-  people: { type: "Input.ChoiceSet", errorMessage: "Pick at least one person." },
+const KINDS: Record<FieldSpec["kind"], { type: string; errorMessage: (t: Words) => string }> = {
+  text: { type: "Input.Text", errorMessage: (t) => t("Fill in this field.") },
+  password: { type: "Input.Text", errorMessage: (t) => t("Fill in this field.") },
+  number: { type: "Input.Number", errorMessage: (t) => t("Enter a number in the allowed range.") },
+  date: { type: "Input.Date", errorMessage: (t) => t("Pick a date in the allowed range.") },
+  time: { type: "Input.Time", errorMessage: (t) => t("Pick a time in the allowed range.") },
+  toggle: { type: "Input.Toggle", errorMessage: (t) => t("Tick this to go on.") },
+  select: { type: "Input.ChoiceSet", errorMessage: (t) => t("Choose an option.") },
+  multiselect: { type: "Input.ChoiceSet", errorMessage: (t) => t("Choose at least one option.") },
+  person: { type: "Input.ChoiceSet", errorMessage: (t) => t("Pick a person.") },
+  people: { type: "Input.ChoiceSet", errorMessage: (t) => t("Pick at least one person.") },
 };
 
 type Look = { value?: FieldValue; placeholder?: string; multiline?: boolean; expanded?: boolean; dataset?: string };
 
 export function input(node: CardNode, draft: Draft): CardElement {
-  const spec = specOf(node);
+  const { t } = draft;
+const spec = specOf(node);
   const { name, kind, label, min, max, maxLength, pattern } = spec;
   const { value, placeholder, multiline }: Look = node.props;
   const element: CardElement = { type: KINDS[kind].type, id: wireIdOf(name) };
@@ -76,7 +63,7 @@ export function input(node: CardNode, draft: Draft): CardElement {
   const needing = draft.submitButtons.filter(({ props }) => isRequiredBy(props, spec));
   const isRequired = needing.length === draft.submitButtons.length && (spec.required || needing.length > 0);
   const mark =
-    isRequired || needing.length === 0 ? "" : ` (required for ${draft.label(needing.map(textOf).join(", "))})`;
+    isRequired || needing.length === 0 ? "" : ` ${t("(required for {buttons})", { buttons: draft.label(needing.map(textOf).join(", ")) })}`;
   element[kind === "toggle" ? "title" : "label"] = inert(draft.label(label) + mark);
   if (placeholder && kind !== "toggle") element.placeholder = draft.label(placeholder);
   if (value !== undefined) element.value = kind === "number" ? value : wireValueOf(kind, value);
@@ -93,11 +80,11 @@ export function input(node: CardNode, draft: Draft): CardElement {
   if (isRequired || (!wouldBlock && (min ?? max ?? pattern) !== undefined)) {
     if (isRequired) element.isRequired = true;
     // A required input must have a label, and a toggle has only a title so far.
-    element.label ??= "Required";
+    element.label ??= t("Required");
     if (min !== undefined) element.min = min;
     if (max !== undefined) element.max = max;
     if (pattern !== undefined) element.regex = `^(?:${pattern})$`;
-    const usual = pattern === undefined ? KINDS[kind].errorMessage : "Enter this in the right format.";
+    const usual = pattern === undefined ? KINDS[kind].errorMessage(t) : t("Enter this in the right format.");
     element.errorMessage = inert(draft.label(spec.errorMessage ?? usual));
   }
   return element;

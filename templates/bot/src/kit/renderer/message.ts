@@ -1,21 +1,8 @@
-import {
-  type CardNode,
-  type Content,
-  clip,
-  findAll,
-  inert,
-  markdownOf,
-  type OutboundMessage,
-  type Person,
-  plainTextOf,
-  type RenderOptions,
-  toTree,
-} from "copilotkit-teams-engine/platform";
+import { type CardNode, type Content, clip, findAll, inert, markdownOf, type OutboundMessage, type Person, plainTextOf, type RenderOptions, toTree, wordsFor, type Words } from "copilotkit-teams-engine/platform";
 import { renderTrees } from "./card.ts";
 import { largestFitting } from "./fit.ts";
 import { LIMITS } from "./limits.ts";
 
-const SHORTENED = "\n\n(Shortened to fit. The rest of this message was left out.)";
 
 /** Renders unstyled text or a lone `<Markdown>` as a text message, and anything else as a card. */
 export function renderMessage(content: Content, options: RenderOptions = {}): OutboundMessage {
@@ -27,7 +14,7 @@ export function renderMessage(content: Content, options: RenderOptions = {}): Ou
     if (text.trim() === "") throw new Error("There is nothing to post, and Teams refuses an empty message.");
     if (fitsMessage(text)) return message;
     // Only a card can carry the action that leads to the rest.
-    if (!options.whenShortened) return { ...message, text: shortened(text) };
+    if (!options.whenShortened) return { ...message, text: shortened(text, wordsFor(options)) };
   }
   const card = renderTrees(tree, footer, options);
   return { type: "message", attachments: [{ contentType: "application/vnd.microsoft.card.adaptive", content: card }] };
@@ -50,8 +37,9 @@ const roomAfter = (text: string) => LIMITS.messageText - JSON.stringify(text).le
 
 export const fitsMessage = (text: string): boolean => roomAfter(text) >= 0;
 
-function shortened(text: string): string {
-  const cutAt = (length: number) => clip(text, length) + SHORTENED;
+function shortened(text: string, t: Words): string {
+const notice = `\n\n${t("(Shortened to fit. The rest of this message was left out.)")}`;
+  const cutAt = (length: number) => clip(text, length) + notice;
   const roomAt = (length: number) => roomAfter(cutAt(length));
   return cutAt(largestFitting({ amount: 1, room: roomAt(1) }, LIMITS.messageText, roomAt));
 }

@@ -1,4 +1,4 @@
-import { type CardNode, clip } from "copilotkit-teams-engine/platform";
+import { type CardNode, clip, type Words } from "copilotkit-teams-engine/platform";
 import { LIMITS } from "./limits.ts";
 
 export type Amounts = {
@@ -36,14 +36,18 @@ export class Draft {
   constructor(
     readonly allowance: Allowance,
     readonly omitted: Map<Omission, number>,
-    private readonly rules: { submitButtons: CardNode[]; keepsFirstLine: boolean },
+    private readonly rules: { submitButtons: CardNode[]; keepsFirstLine: boolean; t: Words },
   ) {}
 
   get submitButtons(): CardNode[] {
     return this.rules.submitButtons;
   }
 
-  omit(what: Omission, count = 1): void {
+  get t(): Words {
+return this.rules.t;
+}
+
+omit(what: Omission, count = 1): void {
     if (count > 0) this.omitted.set(what, (this.omitted.get(what) ?? 0) + count);
   }
 
@@ -81,10 +85,15 @@ export class Draft {
 }
 
 /** The sentence that tells a reader what is missing. */
-export function noticeOf(omitted: Map<Omission, number>): string {
-  const parts = [...omitted].map(([what, count]) => {
-    const counted = `${count} ${what}${count === 1 ? "" : "s"}`;
-    return what === "text" ? `the end of ${counted}` : counted;
-  });
-  return `Shortened to fit. Left out: ${parts.join(", ")}.`;
+export function noticeOf(omitted: Map<Omission, number>, t: Words): string {
+  const counted: Record<Omission, (count: number) => string> = {
+    text: (count) => t("the end of {count} texts", { count }),
+    row: (count) => t("{count} rows", { count }),
+    column: (count) => t("{count} columns", { count }),
+    field: (count) => t("{count} fields", { count }),
+    "chart point": (count) => t("{count} chart points", { count }),
+    block: (count) => t("{count} blocks", { count }),
+  };
+  const parts = [...omitted].map(([what, count]) => counted[what](count));
+  return t("Shortened to fit. Left out: {parts}.", { parts: parts.join(", ") });
 }

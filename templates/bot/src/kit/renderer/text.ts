@@ -24,7 +24,9 @@ export function paragraph(spans: Span[], draft: Draft, size?: Size): CardElement
 export function richText(spans: Span[], size?: Size): CardElement {
   const inlines: CardElement[] = [];
   for (const { text, style } of spans) {
-    for (const part of splitMacros(text)) if (part !== "") inlines.push(run(part, style, size));
+    // Each reader's client writes these in its own zone and locale.
+    const parts = style.time ? [`{{DATE(${style.time}, SHORT)}} {{TIME(${style.time})}}`] : splitMacros(text);
+    for (const part of parts) if (part !== "") inlines.push(run(part, style, size));
   }
   // Clients refuse a block with no runs, and an empty cell still needs one.
   return { type: "RichTextBlock", inlines: inlines.length > 0 ? inlines : [run(" ", {})] };

@@ -41,6 +41,8 @@ export const inboundActivity = z
       .catch(undefined),
     replyToId: optional(id),
     deliveryMode: name,
+ locale: z.unknown().optional(),
+ localTimezone: z.unknown().optional(),
     text: optional(z.string()),
     entities: optional(z.array(z.unknown())),
     attachments: optional(z.array(z.unknown()).max(100)),

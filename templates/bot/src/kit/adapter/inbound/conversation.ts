@@ -12,7 +12,8 @@ export function conversationOf(activity: InboundActivity, verified: boolean): Co
     (one) => one?.toUpperCase() === "COPILOT",
   );
   const type = typeOf(activity, channel);
-  const route: Route = { serviceUrl, bot: { id: recipient?.id ?? "", name: recipient?.name }, verified };
+  const client = activity.entities?.find(isClientInfo);
+ const route: Route = { serviceUrl, bot: { id: recipient?.id ?? "", name: recipient?.name }, verified };
   return {
     id: conversationKeyOf(activity),
     type,
@@ -24,6 +25,8 @@ export function conversationOf(activity: InboundActivity, verified: boolean): Co
     with: type === "personal" && from ? personOn(channel, from) : undefined,
     teamId: channel === "msteams" ? channelData?.team?.id : undefined,
     surface: isCopilot && channel === "msteams" ? "copilot" : undefined,
+    locale: shortName(activity.locale) ?? shortName(client?.locale),
+    timeZone: shortName(activity.localTimezone) ?? shortName(client?.timezone),
     repliesInline: activity.deliveryMode === "expectReplies" || undefined,
   };
 }
@@ -45,3 +48,9 @@ function productOf(entity: unknown): string | undefined {
 /** Elsewhere a client may choose its own id, so no identity from there can ever equal one from Teams. */
 export const personOn = (channel: string, { id, name = "", aadObjectId }: Account): Person =>
   channel === "msteams" ? { id, name, ...(aadObjectId && { aadObjectId }) } : { id: `${channel}/${id}`, name };
+
+const isClientInfo = (entity: unknown): entity is Record<string, unknown> =>
+  (entity as { type?: unknown } | null)?.type === "clientInfo";
+
+/** An odd locale or zone is ignored: it is no reason to refuse someone's answer. */
+const shortName = (value: unknown) => (typeof value === "string" && /^[\w+/-]{2,40}$/.test(value) ? value : undefined);

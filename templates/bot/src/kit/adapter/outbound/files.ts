@@ -1,6 +1,6 @@
 import http from "node:http";
 import https from "node:https";
-import { type FileContent, FileError, type FileLink, readBody } from "copilotkit-teams-engine/platform";
+import { type FileContent, FileError, type FileLink, readBody, because } from "copilotkit-teams-engine/platform";
 import { getMimeType } from "hono/utils/mime";
 import { useAgent } from "request-filtering-agent";
 
@@ -16,7 +16,7 @@ async function call(service: Service, address: string, base: URL | undefined, op
   const own = new URL(`${service.url.replace(/\/+$/, "")}/v3/attachments/`);
   const isOwn = url?.origin === own.origin;
   if (!url || url.username || (!isOwn && url.protocol !== "https:"))
-    throw new FileError("its address is not one that I may call");
+    throw new FileError(because("its address is not one that I may call"));
   // The token opens the whole service, so it goes only with a request for an attachment.
   const isAttachment =
     isOwn && /\/v3\/attachments\/[\w.=-]+\/views\/\w+$/.test(url.pathname) && options.method === "GET";
@@ -34,7 +34,7 @@ async function call(service: Service, address: string, base: URL | undefined, op
     };
   } catch (cause) {
     throw new FileError(
-      options.signal?.aborted ? "it took too long" : "its address could not be reached, or is private",
+      options.signal?.aborted ? because("it took too long") : because("its address could not be reached, or is private"),
       { cause, isPassing: isOwn },
     );
   }
@@ -67,8 +67,8 @@ export async function download(
   }
   const { status, isAttachment } = answer;
   const isPassing = status === 429 || status >= 500 || (isAttachment && status === 404);
-  if (!isSuccess(status)) throw new FileError(`its server answered ${status}`, { isPassing });
-  if (!answer.bytes) throw new FileError(`it is larger than ${limits.bytes / 1024 / 1024} MB`);
+  if (!isSuccess(status)) throw new FileError(because("its server answered {status}", { status }), { isPassing });
+  if (!answer.bytes) throw new FileError(because("it is larger than {size} MB", { size: limits.bytes / 1024 / 1024 }));
   return fileOf(answer.bytes, answer.headers["content-type"]);
 }
 
@@ -78,7 +78,7 @@ export async function upload(service: Service, url: string, body: Uint8Array): P
     "content-range": `bytes 0-${body.length - 1}/${body.length}`,
   };
   const { status } = await call(service, url, undefined, { method: "PUT", headers, body, largestAnswer: 1024 * 1024 });
-  if (!isSuccess(status)) throw new FileError(`OneDrive answered ${status}`);
+  if (!isSuccess(status)) throw new FileError(because("OneDrive answered {status}", { status }));
 }
 
 type Exchange = http.RequestOptions & { body?: string | Uint8Array; timeoutMs: number; largestAnswer: number };
