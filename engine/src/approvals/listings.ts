@@ -6,6 +6,7 @@ import type { Database, Transaction } from "../store/index.ts";
 import * as listings from "../store/listings.ts";
 import * as requests from "../store/requests.ts";
 import type { ListingRow, RequestRow } from "../store/tables.ts";
+import { quote } from "../support/text.ts";
 import { approversOf, everyoneAsked, hasOwnCard, isAwaited } from "./roster.ts";
 
 /** How much of a card, and of each vote's fields, a search finds. */
@@ -40,7 +41,7 @@ async function relistRun(tx: Transaction, listing: Listing, before: RequestRow |
   const { run_id, spec, votes } = after;
   const isTheirs = ({ by }: Vote) => spec.requester && samePerson(by, spec.requester);
   const entered = wordsIn(votes.slice(before?.votes.length).filter(isTheirs));
-  const words = (before || spec.origin || spec.rule.askIn ? "" : wordsOnCard(after)) + entered;
+  const words = (before ? "" : wordsForRequester(after)) + entered;
   const known = before ? approversOf(before) : [];
   const added = approversOf(after).filter((person) => !known.some((other) => samePerson(other, person)));
   const found = { ...listing, run_id, words, people: asSet(added.map(({ name }) => name)) };
@@ -129,6 +130,13 @@ const asSet = (items: (string | undefined)[]) =>
   items.map((item) => (item ? `\n${item.replace(/\p{Cc}/gu, " ")}\n` : "")).join("");
 
 const wordsOnCard = ({ spec }: RequestRow) => searchable(`${spec.requester?.name ?? ""} ${plainTextOf(spec.card)}`);
+
+/** Of a card that went elsewhere, they are told only how it begins. */
+function wordsForRequester(request: RequestRow): string {
+  const { origin, rule, startedBy, card } = request.spec;
+  if (!origin && !rule.askIn) return wordsOnCard(request);
+  return startedBy ? "" : searchable(quote(plainTextOf(card)));
+}
 
 const wordsIn = (votes: Vote[]) =>
   votes

@@ -18,6 +18,7 @@ import { conversationHolder } from "../kernel/state.ts";
 import type { FileContent, Transport } from "../kernel/transport.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { renderFor } from "../messaging/compose.ts";
+import { readKeptFile } from "../messaging/files.ts";
 import { queueEditOfOwn, queuePost } from "../messaging/outbox.ts";
 import type { Thread } from "../messaging/thread.ts";
 import type { Conversation, Person, PersonRef } from "../people/person.ts";
@@ -221,6 +222,7 @@ export class RequestStore {
 
   readonly find = this.#reading(requests.find);
   readonly latest = this.#reading(requests.latest);
+  readonly file = this.#reading((tx, id: string) => readKeptFile(tx, id, this.kernel.now()));
   readonly cardOf = this.#reading(messages.find);
   readonly someConversations = this.#reading(conversations.someIn);
   readonly listings = {

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { Input } from "#kit";
+import { Input, Text } from "#kit";
 import { user } from "#kit/testing";
 import { ana, ben, cy } from "../../../test/support/teams.tsx";
 import { askedInTab, idOn, issuedBy, mentioned, OTHER_TENANT } from "./test-support.tsx";
@@ -124,8 +124,11 @@ test("a request on another channel reaches no tab, whoever it names", async () =
   expect(web.lastCard.text).not.toContain("Open in Approvals");
 });
 
-test("a requester follows a card in someone else's chat, but reads nothing that is written there", async () => {
-  const setting = { to: (thread) => thread.to(mentioned(ben)), children: <Input name="note" /> };
+test("a requester follows a card in someone else's chat, but reads only the opening that the chat quoted", async () => {
+  const setting = {
+    to: (thread) => thread.to(mentioned(ben)),
+    children: [<Text>{`${"Soon. ".repeat(20)} Secret`}</Text>, <Input name="note" />],
+  };
   const { teams, id } = await askedInTab({ approvers: [mentioned(ben)] }, setting);
   teams.personalChat(ben);
 
@@ -133,7 +136,13 @@ test("a requester follows a card in someone else's chat, but reads nothing that 
 
   const seen = [(await teams.tabOf(ana).read(id)).body, await teams.tabOf(ana).page("sent")];
   expect(seen[0]).toMatchObject({ status: "answered", history: [{ by: "Ana" }, { by: "Ben", title: "Approve" }] });
-  expect(JSON.stringify(seen)).not.toMatch(/Deploy|private/);
+  expect(JSON.stringify(seen)).not.toMatch(/Secret|private/);
+  for (const [text, titles] of [
+    ["deploy", ["Deploy?"]],
+    ["secret", []],
+    ["private", []],
+  ])
+    expect(await teams.tabOf(ana).titles("sent", { text })).toEqual(titles);
   expect(JSON.stringify(await teams.tabOf(ben).read(id))).toMatch(/Deploy.*private/);
 });
 

@@ -20,7 +20,9 @@ const [leave, deploy] = [ask("leave"), ask("deploy")];
 const claim = defineFlow("claim", z.null(), async ({ thread, step }) => {
   const form = [<Header>Expense claim</Header>, <Input name="amount" label="Amount" />, <Button>Submit</Button>];
   const filled = await thread.awaitChoice(form, { name: "form" });
-  await thread.to(ben).awaitChoice(<YesNo text="Confidential" />, { name: "sign-off", approvers: [ben] });
+  await thread
+    .to(ben)
+    .awaitChoice(<YesNo text={`${"Sign off. ".repeat(11)} Confidential`} />, { name: "sign-off", approvers: [ben] });
   await step("book", () => {
     if (filled.status === "answered" && filled.fields.amount === "13") throw new Error("The books are closed.");
   });
@@ -179,4 +181,31 @@ test("requests that an earlier release stored are listed, also one that was answ
 
   expect([waiting, await tab.titles("history")]).toEqual([["One"], ["Two"]]);
   expect(await teams.tabOf(ana).titles("sent")).toEqual(["Two", "One"]);
+});
+
+test("a request's file opens for those who see its card here, and for nobody else", async () => {
+  const flow = defineFlow("buy", z.null(), async ({ thread }) => {
+    const files = [await thread.keepFile({ name: "quote.html", bytes: Buffer.from("<b>€5</b>") })];
+    await thread.to(ben).awaitChoice(<YesNo text="Buy?" />, { name: "buy", approvers: [ben], files, batch: true });
+  });
+  const bot = defineBot({ flows: [flow] });
+  bot.onMessage(({ thread }) => thread.start(flow, null));
+  const teams = await startSigned(bot);
+  teams.personalChat(ben);
+  await teams.groupChat(ana, ben, cy).say("Go");
+  const [{ id, batch }] = (await teams.tabOf(ben).page("waiting")).requests;
+  const open = async (person: typeof ben, index = 0) =>
+    fetch(`${teams.app.url}/tab/api/requests/${id}/files/${index}`, {
+      headers: { authorization: `Bearer ${await tokenFor(person)}` },
+    });
+
+  const file = await open(ben);
+
+  expect([await file.text(), file.headers.get("content-type"), batch]).toEqual([
+    "<b>€5</b>",
+    "application/octet-stream",
+    undefined,
+  ]);
+  expect([(await open(ana)).status, (await open(cy)).status, (await open(ben, 1)).status]).toEqual([404, 404, 404]);
+  expect((await teams.tabOf(ana).read(id)).body.files).toEqual([]);
 });

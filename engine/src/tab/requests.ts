@@ -35,6 +35,16 @@ export async function readRequest(tab: Tab, signedIn: Viewer, id: string): Promi
   return { ...detail, title, preview, status, decision, decidedBy, history: run.history };
 }
 
+export async function readFile(tab: Tab, viewer: Viewer, id: string, index: number) {
+  const { request, access } = await find(tab, viewer, id, { fresh: true });
+  if (access.isUnconfirmed) throw unconfirmed();
+  const file = access.seesCard && isTheirs(access) && request.spec.files?.[index];
+  if (!file) throw notFound();
+  const kept = await tab.store.file(file.id);
+  if (!kept) throw new HTTPException(410, { message: "This file is no longer kept." });
+  return Buffer.from(kept.base64, "base64");
+}
+
 export async function answerRequest(
   tab: Tab,
   viewer: Viewer,

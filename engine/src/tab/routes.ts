@@ -16,6 +16,7 @@ import {
   coverOf,
   handRequestOn,
   nameStandIn,
+  readFile,
   readRequest,
 } from "./requests.ts";
 import { MOST_IN_BATCH } from "./shared.ts";
@@ -89,6 +90,11 @@ export async function tabRoutes(tab: Tab, { isLocal, tenants, clientId, page, ke
   );
 
   routes.get(REQUEST, async (c) => c.json(await readRequest(tab, await viewerOf(c), c.req.param("id"))));
+
+  routes.get(`${REQUEST}/files/:index{\\d}`, async (c) => {
+    const bytes = await readFile(tab, await viewerOf(c), c.req.param("id"), Number(c.req.param("index")));
+    return c.body(bytes, 200, { "content-type": "application/octet-stream", "content-disposition": "attachment" });
+  });
 
   routes.post(`${REQUEST}/answer`, async (c) => {
     await answerRequest(tab, await viewerOf(c), c.req.param("id"), parse(submission, await jsonBodyOf(c)));

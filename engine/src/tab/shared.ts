@@ -36,6 +36,8 @@ export type Summary = {
   /** The name of its flow. */
   kind: string;
   requester?: string;
+  /** The person or program that asked in the requester's name, or in nobody's. */
+  startedBy?: string;
   /** Who may answer, in words. */
   approvers: string;
   conversation: string;
@@ -82,6 +84,8 @@ export type HistoryEntry = {
 export type Detail = Summary & {
   /** Absent for a requester who is not in the conversation where the card is. */
   card?: CardNode;
+  /** For whoever sees the card. Each is fetched by its index here. */
+  files: { name: string; size: number }[];
   /** What the viewer may answer now. */
   buttons: Button[];
   /** The title of the button that the viewer last chose. */

@@ -9,6 +9,7 @@ import {
   lastChangeOf,
   listNames,
   personalChatOf,
+  quote,
   type RequestRow,
   type RequestSpec,
   seatsToGive,
@@ -29,11 +30,11 @@ const CONVERSATIONS: Record<Conversation["type"], string> = {
   channel: "Channel",
 };
 
-/** Someone who cannot see the card learns where the request stands, and nothing that is written on it. */
+/** Someone who cannot see the card learns where the request stands, and no more of it than the chat has told them. */
 export function summaryOf({ request, access }: Judged, now: number): Summary {
   const { id, spec, votes, answer } = request;
   const { seesCard } = access;
-  const { title, preview } = seesCard ? openingOf(spec.card) : { title: "", preview: "" };
+  const { title, preview } = seesCard ? openingOf(spec.card) : quotedTo({ request, access });
   const isInOwnChat = spec.rule.askIn || hasOwnCard(request, access.person);
   const where = isInOwnChat ? personalChatOf(access.person, spec.where) : spec.where;
   const status = statusOf(request, now);
@@ -49,6 +50,7 @@ export function summaryOf({ request, access }: Judged, now: number): Summary {
     preview,
     kind: spec.flow,
     requester: spec.requester?.name,
+    startedBy: spec.startedBy?.name ?? spec.caller?.label,
     approvers: whoMayAnswer(request),
     conversation: (seesCard && where.name) || CONVERSATIONS[where.type],
     isOutside: !seesCard && !access.isRequester,
@@ -67,9 +69,16 @@ export function summaryOf({ request, access }: Judged, now: number): Summary {
   };
 }
 
-/** Not once a first vote has bound values to the card, since a list does not show them. */
+/** A requester whose card went elsewhere was told in the chat how it begins, and knows it by the same words here. */
+function quotedTo({ request: { spec }, access }: Judged): { title: string; preview: string } {
+  const wasTold = access.isRequester && !spec.startedBy && (spec.origin || spec.rule.askIn);
+  const [title = "", ...rest] = wasTold ? quote(plainTextOf(spec.card)).slice(1, -1).split(" – ") : [];
+  return { title, preview: rest.join(" · ") };
+}
+
+/** Not with files, nor once a first vote has bound values to the card, since a list shows neither. */
 export const isBatchable = (request: RequestRow): boolean =>
-  Boolean(request.spec.batch) && currentSpec(request) === request.spec;
+  Boolean(request.spec.batch) && !request.spec.files && currentSpec(request) === request.spec;
 
 export function detailOf(judged: Judged, now: number): Detail {
   const { request, access } = judged;
@@ -79,6 +88,7 @@ export function detailOf(judged: Judged, now: number): Detail {
     ...summary,
     card: access.seesCard ? (request.answer ? request.spec : currentSpec(request)).card : undefined,
     buttons: isOpen && access.isApprover ? buttonsOf(judged) : [],
+    files: access.seesCard ? (request.spec.files ?? []).map(({ name, size }) => ({ name, size })) : [],
     chosen: request.votes.findLast(({ by }) => samePerson(by, access.person))?.title,
     canHandOn:
       isOpen &&

@@ -243,3 +243,22 @@ test("an approver names a stand-in, and hands a request on after a mistyped addr
   await teams.tabOf(cy).answer(id);
   await tab.getByText("Cy chose “Approve” for Ben").waitFor();
 });
+
+test("an approver saves a request's file under its name", async () => {
+  const flow = defineFlow("buy", z.null(), async ({ thread }) => {
+    const files = [await thread.keepFile({ name: "Quote for Ben.txt", bytes: Buffer.from("€5") })];
+    await thread.awaitChoice(<YesNo text="Buy?" />, { name: "buy", approvers: [ben], files });
+  });
+  const buyer = defineBot({ flows: [flow] });
+  buyer.onMessage(({ thread }) => thread.start(flow, null));
+  const teams = await startSigned(buyer);
+  await teams.groupChat(ana, ben).say("Go");
+  const { page, tab } = await openInTeams(teams, ben, { viewport: PHONE });
+  await button(tab, "Buy?").click();
+
+  const [download] = await Promise.all([page.waitForEvent("download"), button(tab, "Quote for").click()]);
+
+  expect(download.suggestedFilename()).toBe("Quote for Ben.txt");
+  expect(readFileSync(await download.path(), "utf8")).toBe("€5");
+  await expectUsable(tab, "files");
+});

@@ -86,6 +86,7 @@ export function apiFor(host: Host) {
     read: (id: string) => call<Detail>(`requests/${encodeURIComponent(id)}`),
     answer: (id: string, submission: Submission) => call(`requests/${id}/answer`, submission),
     answerAll: (answers: BatchItem[]) => call<BatchResult[]>("answers", { answers }),
+    file: (id: string, index: number) => download(`requests/${id}/files/${index}`),
     handOn: (id: string, email: string) => call(`requests/${id}/hand-on`, { email }),
     cover: () => call<Cover>("cover"),
     setCover: (standIn: WantedStandIn | null) => call<Cover>("cover", { standIn }),

@@ -11,7 +11,7 @@ import {
   textOf,
 } from "copilotkit-teams-engine/tab/page";
 import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Api, type ApiError, type Host, refreshAll, useLive } from "./api.ts";
+import { type Api, type ApiError, type Host, refreshAll, save, useLive } from "./api.ts";
 import { ConfirmedButton, EarlyNotice, SteadyButton, useGuard } from "./buttons.tsx";
 import { Blocks } from "./card.tsx";
 import { HandOnDialog } from "./cover.tsx";
@@ -96,7 +96,7 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
             <div>
               <h2 dir="auto">{request.requester ? `From ${request.requester}` : "Automated request"}</h2>
               <p class="subtle">
-                <bdi>{request.conversation}</bdi>
+                <bdi>{[request.conversation, request.startedBy].filter(Boolean).join(" · ")}</bdi>
               </p>
             </div>
             <StatusBadge request={request} />
@@ -108,6 +108,7 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
             )}
           </header>
           {request.absence && <Notice>{request.absence}</Notice>}
+          <Files request={request} api={api} />
           <RequestForm
             request={request}
             guard={guard}
@@ -163,6 +164,24 @@ function endingOf(request: Detail | undefined): string {
   if (decision) return `This request has been answered: ${decidedBy} chose “${decision}”.`;
   if (status === "expired") return "This request has expired.";
   return status === "cancelled" ? `${decidedBy} has cancelled this request.` : "This request has ended.";
+}
+
+function Files({ request: { id, files }, api }: { request: Detail; api: Api }) {
+  const [error, setError] = useState<ApiError>();
+  if (files.length === 0) return null;
+  const open = (name: string, index: number) =>
+    api.file(id, index).then((content) => setError(void save(content, name)), setError);
+  return (
+    <div class="files">
+      {files.map(({ name, size }, index) => (
+        <button type="button" class="button" onClick={() => open(name, index)}>
+          <Icon name="download" /> <bdi>{name}</bdi>{" "}
+          <small>{Math.ceil(size / 1000).toLocaleString(undefined, { style: "unit", unit: "kilobyte" })}</small>
+        </button>
+      ))}
+      {error && <Notice>{error.message}</Notice>}
+    </div>
+  );
 }
 
 type FormProps = {
