@@ -63,7 +63,9 @@ test("any other number is refused with an example, and a rejection goes without 
   await typeAll(tab, typed);
   await button(tab, /^Approve$/).click();
 
-  const shown = await tab.locator("input").evaluateAll((all) => all.map((one) => [one.value, one.validationMessage]));
+  const shown = await tab
+    .locator(".card input")
+    .evaluateAll((all) => all.map((one) => [one.value, one.validationMessage]));
   expect(shown).toEqual(UNCLEAR);
   await button(tab, "Reject").click();
   await tab.getByText("You chose “Reject”").waitFor();
