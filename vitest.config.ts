@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 import tsconfig from "./tsconfig.json" with { type: "json" };
@@ -19,8 +20,14 @@ export default defineConfig({
   test: {
     // The default of one second is too short for a busy machine.
     expect: { poll: { timeout: 20_000 } },
+    // Tests mostly wait for sockets and disks, so two at a time pay off even on two cores.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
-      { extends: true, test: { ...suite("kit", 30_000).test, include: ["{engine/src,test/kit}/**/*.test.{ts,tsx}"] } },
+      // Each test has its own server and database, so the files can share one loaded copy of the engine.
+      {
+        extends: true,
+        test: { ...suite("kit", 30_000).test, include: ["{engine/src,test/kit}/**/*.test.{ts,tsx}"], isolate: false },
+      },
       {
         extends: true,
         test: {
@@ -29,6 +36,7 @@ export default defineConfig({
             "engine/src/{approvals,bot,flows,messaging,operator,pipelines,server,store,tab}/**/*.test.{ts,tsx}",
             "engine/src/agent/{changed-rule,conversation,frameworks,interrupts,tools}.test.*",
           ],
+          isolate: false,
           globalSetup: "test/support/postgres-setup.ts",
         },
       },

@@ -14,7 +14,7 @@ test("a tool asks a manager in their own chat, escalates, and runs on the later 
   const [anas, bens, cys] = [teams.personalChat(ana), teams.personalChat(ben), teams.personalChat(cy)];
 
   await anas.say("pay");
-  expect(anas.texts.join()).toContain("a decision from the manager of Ana");
+  expect(anas.texts.join()).toContain("to Ben, who can answer");
   await teams.advance("1h");
   await cys.lastCard.click("Approve");
 
