@@ -1,4 +1,17 @@
-import { type AdaptiveCard, type CardElement, type CardNode, type Content, checkNames, findAll, isButton, isField, isSubmitButton, type RenderOptions, toTree, wordsFor } from "copilotkit-teams-engine/platform";
+import {
+  type AdaptiveCard,
+  type CardElement,
+  type CardNode,
+  type Content,
+  checkNames,
+  findAll,
+  isButton,
+  isField,
+  isSubmitButton,
+  type RenderOptions,
+  toTree,
+  wordsFor,
+} from "copilotkit-teams-engine/platform";
 import { elementsOf } from "./body.ts";
 import { button } from "./controls.ts";
 import { fit } from "./fit.ts";
@@ -24,7 +37,7 @@ export function renderTrees(tree: CardNode, footerTree: CardNode, options: Rende
   const submitButtons = buttons.filter(isSubmitButton);
 
   const t = wordsFor(options);
-return fit(
+  return fit(
     (allowances) => {
       const omitted = new Map<Omission, number>();
       const draft = new Draft(allowances.body, omitted, { submitButtons, keepsFirstLine: false, t });

@@ -1,4 +1,19 @@
-import { accepts, type ButtonProps, type CardElement, type CardNode, type FieldSpec, type FieldValue, inert, isRequiredBy, isSafeLink, specOf, textOf, wireIdOf, wireValueOf, type Words } from "copilotkit-teams-engine/platform";
+import {
+  accepts,
+  type ButtonProps,
+  type CardElement,
+  type CardNode,
+  type FieldSpec,
+  type FieldValue,
+  inert,
+  isRequiredBy,
+  isSafeLink,
+  specOf,
+  textOf,
+  type Words,
+  wireIdOf,
+  wireValueOf,
+} from "copilotkit-teams-engine/platform";
 import { type Envelope, envelopeOf, type SubmitAction } from "../envelope.ts";
 import { LIMITS } from "./limits.ts";
 import type { Draft } from "./shorten.ts";
@@ -54,7 +69,7 @@ type Look = { value?: FieldValue; placeholder?: string; multiline?: boolean; exp
 
 export function input(node: CardNode, draft: Draft): CardElement {
   const { t } = draft;
-const spec = specOf(node);
+  const spec = specOf(node);
   const { name, kind, label, min, max, maxLength, pattern } = spec;
   const { value, placeholder, multiline }: Look = node.props;
   const element: CardElement = { type: KINDS[kind].type, id: wireIdOf(name) };
@@ -63,7 +78,9 @@ const spec = specOf(node);
   const needing = draft.submitButtons.filter(({ props }) => isRequiredBy(props, spec));
   const isRequired = needing.length === draft.submitButtons.length && (spec.required || needing.length > 0);
   const mark =
-    isRequired || needing.length === 0 ? "" : ` ${t("(required for {buttons})", { buttons: draft.label(needing.map(textOf).join(", ")) })}`;
+    isRequired || needing.length === 0
+      ? ""
+      : ` ${t("(required for {buttons})", { buttons: draft.label(needing.map(textOf).join(", ")) })}`;
   element[kind === "toggle" ? "title" : "label"] = inert(draft.label(label) + mark);
   if (placeholder && kind !== "toggle") element.placeholder = draft.label(placeholder);
   if (value !== undefined) element.value = kind === "number" ? value : wireValueOf(kind, value);

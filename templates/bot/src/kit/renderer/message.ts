@@ -1,8 +1,21 @@
-import { type CardNode, type Content, clip, findAll, inert, markdownOf, type OutboundMessage, type Person, plainTextOf, type RenderOptions, toTree, wordsFor, type Words } from "copilotkit-teams-engine/platform";
+import {
+  type CardNode,
+  type Content,
+  clip,
+  findAll,
+  inert,
+  markdownOf,
+  type OutboundMessage,
+  type Person,
+  plainTextOf,
+  type RenderOptions,
+  toTree,
+  type Words,
+  wordsFor,
+} from "copilotkit-teams-engine/platform";
 import { renderTrees } from "./card.ts";
 import { largestFitting } from "./fit.ts";
 import { LIMITS } from "./limits.ts";
-
 
 /** Renders unstyled text or a lone `<Markdown>` as a text message, and anything else as a card. */
 export function renderMessage(content: Content, options: RenderOptions = {}): OutboundMessage {
@@ -38,7 +51,7 @@ const roomAfter = (text: string) => LIMITS.messageText - JSON.stringify(text).le
 export const fitsMessage = (text: string): boolean => roomAfter(text) >= 0;
 
 function shortened(text: string, t: Words): string {
-const notice = `\n\n${t("(Shortened to fit. The rest of this message was left out.)")}`;
+  const notice = `\n\n${t("(Shortened to fit. The rest of this message was left out.)")}`;
   const cutAt = (length: number) => clip(text, length) + notice;
   const roomAt = (length: number) => roomAfter(cutAt(length));
   return cutAt(largestFitting({ amount: 1, room: roomAt(1) }, LIMITS.messageText, roomAt));

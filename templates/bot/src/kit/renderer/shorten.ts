@@ -44,10 +44,10 @@ export class Draft {
   }
 
   get t(): Words {
-return this.rules.t;
-}
+    return this.rules.t;
+  }
 
-omit(what: Omission, count = 1): void {
+  omit(what: Omission, count = 1): void {
     if (count > 0) this.omitted.set(what, (this.omitted.get(what) ?? 0) + count);
   }
 

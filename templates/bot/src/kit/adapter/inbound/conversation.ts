@@ -13,7 +13,7 @@ export function conversationOf(activity: InboundActivity, verified: boolean): Co
   );
   const type = typeOf(activity, channel);
   const client = activity.entities?.find(isClientInfo);
- const route: Route = { serviceUrl, bot: { id: recipient?.id ?? "", name: recipient?.name }, verified };
+  const route: Route = { serviceUrl, bot: { id: recipient?.id ?? "", name: recipient?.name }, verified };
   return {
     id: conversationKeyOf(activity),
     type,

@@ -1,4 +1,12 @@
-import { type DialogReply, type Events, externalId, type Incoming, type Receiver, within, wordsFor } from "copilotkit-teams-engine/platform";
+import {
+  type DialogReply,
+  type Events,
+  externalId,
+  type Incoming,
+  type Receiver,
+  within,
+  wordsFor,
+} from "copilotkit-teams-engine/platform";
 import * as z from "zod";
 import { parseCardAction } from "../../decoder/index.ts";
 import type { InboundActivity } from "./activity.ts";
@@ -88,7 +96,7 @@ export async function answerInvoke(
   if (!incoming.kind.startsWith("dialog"))
     return problem ? { status: problem === "late" ? 504 : 500 } : { status: 200, body: reply };
   const t = wordsFor(incoming.conversation);
-const trouble = {
+  const trouble = {
     late: t("That is taking too long. Please check the chat, and try again."),
     failed: t("Something went wrong. Please try again."),
   };

@@ -1,6 +1,6 @@
 import http from "node:http";
 import https from "node:https";
-import { type FileContent, FileError, type FileLink, readBody, because } from "copilotkit-teams-engine/platform";
+import { because, type FileContent, FileError, type FileLink, readBody } from "copilotkit-teams-engine/platform";
 import { getMimeType } from "hono/utils/mime";
 import { useAgent } from "request-filtering-agent";
 
@@ -34,7 +34,9 @@ async function call(service: Service, address: string, base: URL | undefined, op
     };
   } catch (cause) {
     throw new FileError(
-      options.signal?.aborted ? because("it took too long") : because("its address could not be reached, or is private"),
+      options.signal?.aborted
+        ? because("it took too long")
+        : because("its address could not be reached, or is private"),
       { cause, isPassing: isOwn },
     );
   }
