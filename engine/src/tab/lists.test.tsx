@@ -7,11 +7,7 @@ import { askedInTab, startSigned, tokenFor } from "./test-support.tsx";
 
 const ask = (kind: string) =>
   defineFlow(kind, z.object({ text: z.string(), minutes: z.number() }), async ({ input, thread }) => {
-    const card = (
-      <YesNo text={input.text}>
-        <Input name="comment" label="Comment" />
-      </YesNo>
-    );
+    const card = [<YesNo text={input.text} />, <Input name="comment" label="Comment" />];
     const expiresIn = `${input.minutes}m` as const;
     await thread.awaitChoice(card, { name: "decision", approvers: [ben, cy], expiresIn, batch: kind === "leave" });
   });

@@ -77,9 +77,11 @@ export class WatchedBot {
     // Started with no shell in between, so that stopping it works on Windows too.
     const child = spawn(process.execPath, [...preloads.map((url) => `--import=${url}`), "src/main.ts"], {
       env: { ...process.env, ...this.settings },
-      stdio: ["ignore", "pipe", "inherit", "ipc"],
+      // Node resets any terminal that it holds as it exits, which would end the reading of single keys.
+      stdio: ["ignore", "pipe", "pipe", "ipc"],
     });
     this.#child = child;
+    child.stderr?.on("data", (chunk) => process.stderr.write(chunk));
     if (child.stdout) createInterface({ input: child.stdout }).on("line", (line) => console.log(readable(line)));
     child.on("message", (hint) => {
       // Each start of the bot sends the hints that still apply.

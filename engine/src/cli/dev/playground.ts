@@ -17,8 +17,9 @@ export function startPlayground(ports: { bot: number; playground: number }) {
   const preload = `--import=${new URL("confine.js", import.meta.url)}`;
   const child = spawn("npx", ["--yes", "--prefer-offline", `--package=${PLAYGROUND}`, "agentsplayground", ...options], {
     env: { ...process.env, NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} ${preload}` },
-    stdio: ["pipe", "pipe", "inherit"],
+    stdio: "pipe",
   });
+  child.stderr?.on("data", (chunk) => process.stderr.write(chunk));
 
   console.log("Starting the Agents Playground. The first start downloads it.");
   // The rest of its output repeats its log panel.
