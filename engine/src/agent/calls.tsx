@@ -1,13 +1,16 @@
 // A call to one of the bot's tools: it is checked, approved if its rule says so, run, and reported.
+
 import { isDeepStrictEqual } from "node:util";
 import { prettifyError } from "zod";
-import { asStored, describeAnswer, millisecondsOf } from "../bot/internals.ts";
+import { asStored, describeAnswer, millisecondsOf, referenceOf } from "../bot/internals.ts";
 import { Header, Input, Text } from "../cards/components.ts";
+import { phrase } from "../cards/phrases.ts";
 import { StepFailedError, StepInterruptedError } from "../flows/errors.ts";
+import { because, english, explained, type Words } from "../languages/index.ts";
 import type { PersonRef } from "../people/person.ts";
 import { clip, type Json, within } from "../platform.ts";
 import type { Vote } from "../store/documents.ts";
-import { AGENT_LIMITS, type AgentTurn, REPEATABLE, referenceTo } from "./context.ts";
+import { AGENT_LIMITS, type AgentTurn, REPEATABLE, referenceTo, wordsOf } from "./context.ts";
 import { citable } from "./markdown.ts";
 import { updateNotices } from "./queue.tsx";
 import {
@@ -90,7 +93,8 @@ async function objectionTo(
     if (!tool || !(await acceptsUnchanged(tool, args))) return undefined;
     const current = await ruleOf(turn, tool, args);
     if (!current || (consent && meetsRule(turn, consent, current))) return undefined;
-    if ((again?.times ?? 0) >= AGENT_LIMITS.ruleChanges) return { refusal: "Its approval rule keeps changing." };
+    if ((again?.times ?? 0) >= AGENT_LIMITS.ruleChanges)
+      return { refusal: because("Its approval rule keeps changing.") };
     return { audience: resolveAudience(turn, current), description: tool.description };
   } catch (err) {
     return refusalFor(turn, name, err);
@@ -109,8 +113,16 @@ async function ruleOf({ requester }: AgentTurn, tool: Tool, args: Arguments): Pr
 function refusalFor(turn: AgentTurn, tool: string, err: unknown) {
   if (err instanceof NobodyHereError) return { refusal: err.message };
   turn.engine.log.error({ err, run: turn.runId, tool }, "tool failed");
-  const why = err instanceof ToolUnavailableError ? "Its server is out of order." : "The call could not be checked.";
-  return { refusal: `${why} ${referenceTo(turn)}` };
+  const reference = referenceOf(turn.runId);
+  const isDown = err instanceof ToolUnavailableError;
+  return {
+    refusal: because(
+      isDown
+        ? "Its server is out of order. Reference: {reference}"
+        : "The call could not be checked. Reference: {reference}",
+      { reference },
+    ),
+  };
 }
 
 type Output = { content: string; sources?: Source[] };
@@ -133,9 +145,15 @@ export async function attempt(
   { isQuiet = false } = {},
 ): Promise<CallResult | { replanned: Plan }> {
   const { id, audience, again } = plan;
+  const t = wordsOf(turn);
   const label = again ? `${plan.label}, rule ${again.times + 1}` : plan.label;
   if ("refusal" in plan)
-    return { id, votes: [], content: shortened(`Not run. ${plan.refusal}`), ending: `${plan.tool} did not run.` };
+    return {
+      id,
+      votes: [],
+      content: shortened(`Not run. ${plan.refusal}`),
+      ending: t("{tool} did not run.", { tool: plan.tool }),
+    };
   const call = `${plan.tool} ${clip(JSON.stringify(plan.args), 120)}`;
 
   const about = { tool: plan.tool, args: plan.args };
@@ -145,7 +163,7 @@ export async function attempt(
   const votes = answer?.status === "answered" ? answer.votes : [];
   if (answer && !(answer.status === "answered" && answer.value === "yes")) {
     const content = `Not run: it was not approved. ${describeAnswer(answer)} Do not ask again unless the user wants it.`;
-    return { id, votes, content, ending: `${call} was not approved, and did not run.` };
+    return { id, votes, content, ending: t("{tool} was not approved, and did not run.", { tool: call }) };
   }
 
   // The rule is checked inside the tool's step, so that no wait or restart can come between the two.
@@ -161,31 +179,40 @@ export async function attempt(
     const objection = await objectionTo(turn, plan, tool, audience && { votes, audience });
     if (objection) return { objection, idempotencyKey };
     const run = () => runTool(turn, plan, tool, { votes, idempotencyKey });
-    return isQuiet ? run() : turn.reply.preview.during(run, `Running ${plan.tool}…`);
+    return isQuiet ? run() : turn.reply.preview.during(run, t("Running {tool}…", { tool: plan.tool }));
   };
   try {
     const idempotent = turn.options.tools?.find(({ name }) => name === plan.tool)?.idempotent;
     const done = (await turn.step(label, work, { idempotent })) as Attempted;
     if (!("objection" in done))
-      return { id, votes, ...done, ending: answer ? ranWith(call, done.content) : `${call} ran.` };
+      return { id, votes, ...done, ending: answer ? ranWith(t, call, done.content) : t("{tool} ran.", { tool: call }) };
     const { objection, idempotencyKey } = done;
     if ("audience" in objection)
       return { replanned: { ...plan, ...objection, again: { times: (again?.times ?? 0) + 1, idempotencyKey } } };
-    if (answer) await turn.thread.post(`${plan.tool} was approved, but did not run. ${objection.refusal}`);
-    return { id, votes, content: `Not run. ${objection.refusal}`, ending: `${call} did not run.` };
+    if (answer)
+      await turn.thread.post(
+        t("{tool} was approved, but did not run. {reason}", {
+          tool: plan.tool,
+          reason: explained(t, objection.refusal),
+        }),
+      );
+    return { id, votes, content: `Not run. ${objection.refusal}`, ending: t("{tool} did not run.", { tool: call }) };
   } catch (error) {
-    const ending = `${call} began but did not finish, so it may or may not have taken effect.`;
+    const ending = t("{tool} began but did not finish, so it may or may not have taken effect.", { tool: call });
     if (error instanceof StepInterruptedError)
       return { id, votes, content: `The bot was interrupted, ${UNKNOWN}`, ending };
     if (!(error instanceof StepFailedError)) throw error;
     // Whoever approved it must hear of this, whatever the agent goes on to say.
-    if (answer) await turn.thread.post(`${plan.tool} was approved, but did not finish. ${referenceTo(turn)}`);
-    return { id, votes, content: `The tool failed (${referenceTo(turn)}), ${UNKNOWN}`, ending };
+    if (answer)
+      await turn.thread.post(
+        t("{tool} was approved, but did not finish. {reference}", { tool: plan.tool, reference: referenceTo(turn) }),
+      );
+    return { id, votes, content: `The tool failed (${referenceTo(turn, english)}), ${UNKNOWN}`, ending };
   }
 }
 
-export const ranWith = (call: string, result: string): string =>
-  `${call} ran, and returned: “${clip(result.replace(/\s+/g, " "), 200)}”`;
+export const ranWith = (t: Words, call: string, result: string): string =>
+  t("{tool} ran, and returned: “{result}”", { tool: call, result: clip(result.replace(/\s+/g, " "), 200) });
 
 async function runTool(
   turn: AgentTurn,
@@ -233,11 +260,11 @@ export function reportOn(results: CallResult[], earlier: RoundNews): RoundNews {
 type Shown = { tool: string; description?: string; args: unknown; again?: unknown };
 
 const approvalCard = (call: Shown, requester: PersonRef) => [
-  <Header>{`Allow ${call.tool}?`}</Header>,
-  Boolean(call.again) && <Text color="attention">{RULE_CHANGED}</Text>,
+  <Header {...phrase("Allow {tool}?", { tool: call.tool })} />,
+  Boolean(call.again) && <Text color="attention" {...RULE_CHANGED} />,
   <Text>{call.description}</Text>,
   <Details of={call.args} />,
   <OnBehalfOf requester={requester} />,
-  <Input name="comment" label="Comment" placeholder="Optional" multiline />,
+  <Input name="comment" label={english("Comment")} placeholder={english("Optional")} multiline />,
   <Decision />,
 ];

@@ -1,11 +1,13 @@
 // The AG-UI client: sends a run's input, and follows its events to the end.
+
 import { randomUUID } from "node:crypto";
 import { type AgentSubscriber, HttpAgent } from "@ag-ui/client";
 import { type Event, EventType, type Message, type RunAgentInput } from "@ag-ui/core";
 import jsonPatch, { type Operation } from "fast-json-patch";
 import * as z from "zod";
 import type { AgentSettings } from "../bot/internals.ts";
-import { AGENT_LIMITS, type AgentTurn } from "./context.ts";
+import { because } from "../languages/index.ts";
+import { AGENT_LIMITS, type AgentTurn, wordsOf } from "./context.ts";
 import { type Cause, causeOf, noticeOf } from "./failures.ts";
 import { legacyPauses, type Resumed, resumeInput } from "./frameworks.tsx";
 import { citable } from "./markdown.ts";
@@ -34,7 +36,7 @@ export const failedWith = (failure: string): Failed => ({ text: "", sources: [],
 /** What a run is given beside the memory. `signal` ends it early. */
 export type RunOptions = { toolbox: Toolbox; signal: AbortSignal; answers?: Resumed[] };
 
-const TOO_SLOW = "The agent took too long to answer.";
+const TOO_SLOW = because("The agent took too long to answer.");
 /** For an agent to close the connection itself after its last event. */
 const GRACE_MS = 2000;
 
@@ -55,7 +57,7 @@ type End = { messages: readonly Message[] } | { reason?: string; err: unknown };
 export async function runAgent(turn: AgentTurn, memory: Memory, options: RunOptions): Promise<Run> {
   const { engine, reply, runId } = turn;
   const settings = engine.agentSettings;
-  if (!settings) return failedWith("This bot no longer has an agent.");
+  if (!settings) return failedWith(because("This bot no longer has an agent."));
   const listener = new Listener(turn, options.toolbox, structuredClone(memory.state ?? {}));
   const end = await follow(turn, await connect(settings, memory), listener, settings.timeoutMs, options);
   engine.stopped.throwIfAborted();
@@ -72,17 +74,19 @@ export async function runAgent(turn: AgentTurn, memory: Memory, options: RunOpti
   const wasStopped = reply.preview.stopped.aborted || options.signal.aborted || cause === "resume_cancelled";
   if (cause === "context_length_exceeded") engine.log.warn({ err: end.err, run: runId }, "too long for the model");
   else if (!wasStopped) engine.log.error({ err: end.err, run: runId }, "agent failed");
-  const plainly = listener.hasBegun ? "The agent could not finish its answer." : unreached(end.err);
+  const plainly = listener.hasBegun ? because("The agent could not finish its answer.") : unreached(end.err);
   const mayGoOn = !listener.ending && (listener.hasBegun || end.reason !== undefined);
   return { text, sources, results, cause, failure: end.reason ?? (cause ? noticeOf(cause) : plainly), mayGoOn };
 }
 
-const INSEPARABLE = "The agent asked several questions in a way that cannot be answered, so none of them is approved.";
+const INSEPARABLE = because(
+  "The agent asked several questions in a way that cannot be answered, so none of them is approved.",
+);
 
 const unreached = (err: unknown): string =>
   /^HTTP 40[13]\b/.test(err instanceof Error ? err.message : "")
-    ? "The agent refused this bot's credentials. Whoever runs this bot needs to check them."
-    : "I could not reach the agent.";
+    ? because("The agent refused this bot's credentials. Whoever runs this bot needs to check them.")
+    : because("I could not reach the agent.");
 
 /** The client's own promise is no guide: it resolves after most failures, and may never settle after an abort. */
 function follow(turn: AgentTurn, agent: HttpAgent, listener: Listener, timeoutMs: number, options: RunOptions) {
@@ -107,7 +111,7 @@ function follow(turn: AgentTurn, agent: HttpAgent, listener: Listener, timeoutMs
     const giveUp = (reason: string) => end({ reason, err: new Error(reason) });
     const silence = setTimeout(giveUp, timeoutMs, TOO_SLOW);
     const overall = setTimeout(giveUp, AGENT_LIMITS.runMinutes * 60_000, TOO_SLOW);
-    const stop = () => giveUp("The answer was stopped.");
+    const stop = () => giveUp(because("The answer was stopped."));
     const stoppers = [reply.preview.stopped, engine.stopped, options.signal];
     if (stoppers.some(({ aborted }) => aborted)) return stop();
     for (const signal of stoppers) signal.addEventListener("abort", stop);
@@ -118,7 +122,7 @@ function follow(turn: AgentTurn, agent: HttpAgent, listener: Listener, timeoutMs
         silence.refresh();
         const stopPropagation = listener.handle(event as Event);
         const { ending, isTooLong } = listener;
-        if (isTooLong) giveUp("The agent's answer was too long, so I cut it off.");
+        if (isTooLong) giveUp(because("The agent's answer was too long, so I cut it off."));
         if (ending) end(ending === "finished" ? { messages } : { err: ending });
         return { stopPropagation };
       },
@@ -242,7 +246,7 @@ class Listener {
         break;
       case EventType.TOOL_CALL_START:
         if (!this.toolbox.tools.some(({ name }) => name === event.toolCallName))
-          reply.preview.progress(`Running ${event.toolCallName}…`);
+          reply.preview.progress(wordsOf(this.turn)("Running {tool}…", { tool: event.toolCallName }));
         break;
       case EventType.TOOL_CALL_RESULT: {
         const content = typeof event.content === "string" ? event.content : JSON.stringify(event.content);

@@ -1,7 +1,9 @@
 // What all parts of the agent share: the turn, the limits and the stored names.
+
 import * as z from "zod";
 import type { FlowContext } from "../bot/flow.ts";
 import { type ConversationTransaction, type Internals, referenceOf } from "../bot/internals.ts";
+import { type Words, wordsFor } from "../languages/index.ts";
 import type { Conversation, PersonRef } from "../people/person.ts";
 import type { AgentOptions } from "./index.ts";
 import type { Reply } from "./reply.ts";
@@ -16,8 +18,12 @@ export type AgentTurn = FlowContext<TurnInput> & {
   readonly reply: Reply;
 };
 
+/** A turn keeps the locale of the message that began it. */
+export const wordsOf = ({ thread }: AgentTurn): Words => wordsFor(thread.conversation);
+
 /** Ends a notice, so that whoever runs the bot can find the run. */
-export const referenceTo = ({ runId }: AgentTurn): string => `Reference: ${referenceOf(runId)}`;
+export const referenceTo = (turn: AgentTurn, t = wordsOf(turn)): string =>
+  t("Reference: {reference}", { reference: referenceOf(turn.runId) });
 
 /** For steps that are harmless to repeat. */
 export const REPEATABLE = { idempotent: true };

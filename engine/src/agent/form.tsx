@@ -1,8 +1,10 @@
 // Turns an interrupt's JSON Schema into inputs, and what a person enters into a payload.
+
 import * as z from "zod";
 import { prettifyError } from "zod";
 import { Input, Select } from "../cards/components.ts";
 import type { Content } from "../cards/tree.ts";
+import { english } from "../languages/index.ts";
 import type { FieldValue } from "../platform.ts";
 import type { Fields } from "../store/documents.ts";
 import { parseJson } from "./transcript.ts";
@@ -33,7 +35,7 @@ export function formOf(root: Schema, args?: Record<string, unknown>): Form {
   if (schema.type === "boolean")
     return { controls: [], hasDecision: true, payloadOf: (agrees) => agrees, unanswered: false, problemWith };
   if (!schema.properties) {
-    const { element, read } = controlOf("answer", { title: "Answer", ...schema }, true, root);
+    const { element, read } = controlOf("answer", { title: english("Answer"), ...schema }, true, root);
     const unanswered = refusalAmong(schema);
     const payloadOf = (agrees: boolean, { answer = "" }: Fields) => (agrees ? read(answer) : unanswered);
     return { controls: element, hasDecision: false, payloadOf, unanswered, problemWith };
@@ -71,7 +73,7 @@ const refusalAmong = (schema: Schema) => schema.enum?.find((one) => typeof one =
 /** One property's input. What the person leaves alone is left out, or sent exactly as it was. */
 function inputOf(name: string, schema: Schema, isRequired: boolean, root: Schema, current: unknown) {
   const isEdit = current !== undefined;
-  const shown = isEdit ? { ...schema, default: current, description: "Unchanged if left empty" } : schema;
+  const shown = isEdit ? { ...schema, default: current, description: english("Unchanged if left empty") } : schema;
   const { element, read, isUntouched } = controlOf(name, shown, isRequired && !isEdit, root);
   // Left out, it would be missing, or the agent would put in its default.
   const mustBeSent = isRequired || schema.default !== undefined;

@@ -1,7 +1,10 @@
 // What each framework's interrupts mean, as hooks of the kind that a team writes, and the resume that answers them.
+
 import type { Interrupt, ResumeEntry } from "@ag-ui/core";
 import { Header, Text } from "../cards/components.ts";
+import { phrase } from "../cards/phrases.ts";
 import type { Content } from "../cards/tree.ts";
+import { english } from "../languages/index.ts";
 import type { PersonRef } from "../people/person.ts";
 import type { Vote } from "../store/documents.ts";
 import { type Form, formOf, type Schema } from "./form.tsx";
@@ -81,12 +84,12 @@ type Shown = { tool?: string; message?: string; details: unknown[]; requester: P
 
 const promptOf = (form: Form, { tool, message, details, requester }: Shown): InterruptPrompt => ({
   card: [
-    <Header>{tool ? `Allow ${tool}?` : "The agent has a question"}</Header>,
+    <Header {...(tool ? phrase("Allow {tool}?", { tool }) : phrase("The agent has a question"))} />,
     <Text>{message}</Text>,
     details.map((one) => <Details of={one} />),
     <OnBehalfOf requester={requester} />,
     form.controls,
-    form.hasDecision ? <Decision /> : <Decision yes="Submit" no="Decline" />,
+    form.hasDecision ? <Decision /> : <Decision yes={english("Submit")} no={english("Decline")} />,
   ],
   resume: ({ value, fields }) => form.payloadOf(value === "yes", fields),
   refusal: form.unanswered,
@@ -97,7 +100,10 @@ const isWorthShowing = (value: unknown) => (isRecord(value) ? Object.keys(value)
 
 const CONFIRMATION: Schema = {
   type: "object",
-  properties: { approved: { type: "boolean" }, comment: { type: "string", title: "Comment", description: "Optional" } },
+  properties: {
+    approved: { type: "boolean" },
+    comment: { type: "string", title: english("Comment"), description: english("Optional") },
+  },
 };
 
 /** With no schema, an agent may test only whether the answer is truthy, and `{ approved: false }` is. */

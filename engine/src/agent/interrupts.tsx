@@ -1,11 +1,14 @@
 // Asks people to answer a remote agent's interrupts. frameworks.tsx says what each one means.
+
 import { isDeepStrictEqual } from "node:util";
 import { asStored, millisecondsOf } from "../bot/internals.ts";
 import { Text } from "../cards/components.ts";
+import { phrase } from "../cards/phrases.ts";
+import { english } from "../languages/index.ts";
 import type { PersonRef } from "../people/person.ts";
 import { findAll, isSubmitButton, textOf, toTree } from "../platform.ts";
 import type { Vote } from "../store/documents.ts";
-import { AGENT_LIMITS, type AgentTurn, REPEATABLE, referenceTo } from "./context.ts";
+import { AGENT_LIMITS, type AgentTurn, REPEATABLE, referenceTo, wordsOf } from "./context.ts";
 import { defaultPrompt, type InterruptPrompt, interruptOf, type Resumed } from "./frameworks.tsx";
 import { ask, Decision, meetsRule, RULE_CHANGED, resolveAudience } from "./requests.tsx";
 import { type Audience, checkApproval } from "./tool.ts";
@@ -20,7 +23,10 @@ export async function answerInterrupts(turn: AgentTurn, round: number, pauses: P
   const plan = async () => {
     if (pauses.length > most)
       await turn.thread.post(
-        `The agent asked ${pauses.length} questions at once. I refused all but the first ${most}.`,
+        wordsOf(turn)("The agent asked {count} questions at once. I refused all but the first {most}.", {
+          count: pauses.length,
+          most,
+        }),
       );
     return Promise.all(pauses.slice(0, most).map((pause) => audienceOf(turn, pause)));
   };
@@ -105,7 +111,9 @@ async function audienceOf(turn: AgentTurn, pause: Pause): Promise<Audience | nul
     return endsSooner ? { ...audience, expiresIn: `${secondsLeft}s` } : audience;
   } catch (err) {
     engine.log.error({ err, run: runId }, "agent failed");
-    await thread.post(`I could not ask the agent's question here, so I cancelled it. ${referenceTo(turn)}`);
+    await thread.post(
+      `${wordsOf(turn)("I could not ask the agent's question here, so I cancelled it.")} ${referenceTo(turn)}`,
+    );
     return null;
   }
 }
@@ -115,13 +123,13 @@ async function answerInterrupt(
   name: string,
   pause: Pause,
   audience: Audience | null | undefined,
-  notice?: string,
+  notice?: { children: string },
 ): Promise<Answered> {
   const refused = { ...pause, refusal: refusalOf(turn, pause), speakers: [] };
   if (!audience) return refused;
   const prompt = promptFor(turn, pause);
   for (let attempt = 1; attempt <= MOST_TRIES; attempt++) {
-    const card = notice ? [<Text color="attention">{notice}</Text>, prompt.card] : prompt.card;
+    const card = notice ? [<Text color="attention" {...notice} />, prompt.card] : prompt.card;
     const answer = await ask(turn, { name: `${name}, try ${attempt}`, card, about: prompt.about }, audience);
     if (answer.status !== "answered") break;
     const { votes } = answer;
@@ -130,12 +138,14 @@ async function answerInterrupt(
     if ("err" in read) {
       const report = () => turn.engine.log.error({ err: read.err, run: turn.runId }, "agent failed");
       await turn.step(`${name}: not read`, report, REPEATABLE);
-      await turn.thread.post(`I could not pass that answer on, so the agent gets a refusal. ${referenceTo(turn)}`);
+      await turn.thread.post(
+        `${wordsOf(turn)("I could not pass that answer on, so the agent gets a refusal.")} ${referenceTo(turn)}`,
+      );
       break;
     }
     const { payload, agrees, problem } = read;
     if (!problem) return { ...refused, payload, consent: agrees ? { votes, audience } : undefined, speakers };
-    notice = `That answer was not sent.\n${problem}`;
+    notice = phrase("That answer was not sent.\n{problem}", { problem });
   }
   return refused;
 }
@@ -163,8 +173,8 @@ function readVote(prompt: InterruptPrompt, vote: Vote) {
 
 export async function wantsAnotherTry(turn: AgentTurn, round: number): Promise<boolean> {
   const card = [
-    <Text>The agent did not confirm the answer to its question. It may or may not have acted on it.</Text>,
-    <Decision yes="Send it again" no="Give up" />,
+    <Text {...phrase("The agent did not confirm the answer to its question. It may or may not have acted on it.")} />,
+    <Decision yes={english("Send it again")} no={english("Give up")} />,
   ];
   const answer = await ask(turn, { name: `resend ${round}`, card, about: "resend" }, resolveAudience(turn, {}));
   return answer.status === "answered" && answer.value === "yes";

@@ -1,6 +1,8 @@
 // What the chat sees of a turn: a preview while the agent works, then its messages.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ConversationTransaction, type Internals, newId, textMessage } from "../bot/internals.ts";
+import { wordsFor } from "../languages/index.ts";
 import { clip, inert, type OutboundMessage } from "../platform.ts";
 import { storedValue } from "./context.ts";
 import { Draft } from "./draft.ts";
@@ -62,7 +64,9 @@ export class Reply {
   /** Before a wait for a person. A stream of progress lines would spin all that time, and only a message ends it. */
   async pause(): Promise<{ isStopped: boolean }> {
     const { isOpen } = await this.look();
-    return isOpen ? this.finish([textMessage("I need a decision to go on.")]) : { isStopped: false };
+    return isOpen
+      ? this.finish([textMessage(wordsFor(this.engine.conversation)("I need a decision to go on."))])
+      : { isStopped: false };
   }
 
   /** Whether the chat shows a preview that a message has yet to end. */
@@ -126,7 +130,8 @@ class Preview {
 
   /** Looks busy for as long as the work takes, and no longer. */
   async during<T>(work: () => Promise<T>, progress?: string): Promise<T> {
-    const line = progress ?? (this.engine.capabilities.typing ? undefined : "Working on it…");
+    const line =
+      progress ?? (this.engine.capabilities.typing ? undefined : wordsFor(this.engine.conversation)("Working on it…"));
     if (line) this.progress(line);
     this.#keepAlive();
     if (this.#jobs++ === 0) {

@@ -1,10 +1,13 @@
 // How the agent asks a person, whether about one of the bot's tools or about an interrupt.
+
 import { isPersonRef, mayAnswer, needsRoster, ruleFor, sameRule } from "../bot/internals.ts";
 import { Button, Context, Field, Fields, Text } from "../cards/components.ts";
-import type { Content } from "../cards/tree.ts";
+import { phrase, splitPhrases } from "../cards/phrases.ts";
+import { type Content, toTree } from "../cards/tree.ts";
+import { because, english } from "../languages/index.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
 import type { Answer, Vote } from "../store/documents.ts";
-import { type AgentTurn, REPEATABLE, referenceTo } from "./context.ts";
+import { type AgentTurn, REPEATABLE, referenceTo, wordsOf } from "./context.ts";
 import { updateNotices } from "./queue.tsx";
 import type { Audience } from "./tool.ts";
 
@@ -23,7 +26,9 @@ export function resolveAudience({ thread, requester }: AgentTurn, audience: Audi
   if (needsRoster(rule)) return { ...settled, askIn: "each" };
   const [only, ...others] = typeof approvers === "string" ? [] : approvers.filter(isPersonRef);
   if (only && others.length === 0) return { ...settled, askIn: only };
-  throw new NobodyHereError("Its approvers are not in this personal chat. Ask again in a chat that they are in.");
+  throw new NobodyHereError(
+    because("Its approvers are not in this personal chat. Ask again in a chat that they are in."),
+  );
 }
 
 export class NobodyHereError extends Error {}
@@ -49,24 +54,34 @@ const ruleOf = ({ askIn, ...options }: Audience, requester: PersonRef) =>
 const isSamePlace = (one: Audience["askIn"], other: Audience["askIn"]) =>
   typeof one === "object" && typeof other === "object" ? samePerson(one, other) : one === other;
 
-export const RULE_CHANGED = "The rule for who must approve this has changed, so it needs approval under the new rule.";
+export const RULE_CHANGED = phrase(
+  "The rule for who must approve this has changed, so it needs approval under the new rule.",
+);
 
 /** With `about`, the facts on the card, a later release may reword it while it is open. */
 type Question = { name: string; card: Content; about?: unknown };
 
 /** One of the agent's requests. One that cannot be asked ends as undeliverable, so that the agent hears of it. */
-export async function ask(turn: AgentTurn, { name, card, about }: Question, audience: Audience): Promise<Answer> {
+export async function ask(
+  turn: AgentTurn,
+  { name, card: content, about }: Question,
+  audience: Audience,
+): Promise<Answer> {
   const { thread, step, engine, runId } = turn;
   const { askIn, ...rule } = audience;
-  const asking = async () =>
-    askIn === "each"
-      ? thread.awaitChoice(card, { name, about, ...rule, askIn })
-      : (askIn ? thread.to(askIn) : thread).awaitChoice(card, { name, about, ...rule });
+  const asking = async () => {
+    const { card, phrases } = splitPhrases(toTree(content));
+    return askIn === "each"
+      ? thread.awaitChoice(card, { name, about, phrases, ...rule, askIn })
+      : (askIn ? thread.to(askIn) : thread).awaitChoice(card, { name, about, phrases, ...rule });
+  };
   const [answer] = await Promise.all([
     asking().catch(async (err): Promise<Answer> => {
       await step(`${name}: not asked`, () => engine.log.error({ err, run: runId }, "agent failed"), REPEATABLE);
-      await thread.post(`I could not ask the agent's question, so nothing was approved. ${referenceTo(turn)}`);
-      return { status: "undeliverable", reason: "the question could not be shown" };
+      await thread.post(
+        `${wordsOf(turn)("I could not ask the agent's question, so nothing was approved.")} ${referenceTo(turn)}`,
+      );
+      return { status: "undeliverable", reason: because("the question could not be shown") };
     }),
     // For messages that came while the agent was still on its way to this request.
     step(`${name}: queue`, () => updateNotices(engine), REPEATABLE),
@@ -98,10 +113,14 @@ export function Details({ of }: { of: unknown }): Content {
 }
 
 export const OnBehalfOf = ({ requester }: { requester: PersonRef }): Content => (
-  <Context>{`The agent asks this on behalf of ${requester.name || "the requester"}.`}</Context>
+  <Context
+    {...(requester.name
+      ? phrase("The agent asks this on behalf of {name}.", { name: requester.name })
+      : phrase("The agent asks this on behalf of the requester."))}
+  />
 );
 
-export const Decision = ({ yes = "Approve", no = "Reject" }): Content => [
+export const Decision = ({ yes = english("Approve"), no = english("Reject") }): Content => [
   <Button value="yes" style="primary">
     {yes}
   </Button>,

@@ -1,12 +1,14 @@
 // One run of the agent, and what the bot remembers of the conversation before and after it.
+
 import { randomUUID } from "node:crypto";
 import type { Message, ToolCall } from "@ag-ui/core";
 import { type ConversationTransaction, textMessage } from "../bot/internals.ts";
+import { because, explained, type Words, wordsFor } from "../languages/index.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
 import type { OutboundMessage } from "../platform.ts";
 import { ranWith } from "./calls.tsx";
 import { type Failed, type Finished, failedWith, type Run, runAgent } from "./client.ts";
-import { AGENT_LIMITS, type AgentTurn, memories, referenceTo, resetTurns } from "./context.ts";
+import { AGENT_LIMITS, type AgentTurn, memories, referenceTo, resetTurns, wordsOf } from "./context.ts";
 import { messageFrom } from "./files.ts";
 import { entryOf, type Resumed } from "./frameworks.tsx";
 import { outdatedAmong } from "./interrupts.tsx";
@@ -29,7 +31,6 @@ import {
 const NO_RESULT = "No result was recorded for this call.";
 const NOT_APPROVED = "Not run: it was not approved.";
 const LEFT_OUT = "The result of this call was left out, because the model would not take it.";
-const SHRUNK = "This conversation grew too long for the model, so the agent has forgotten its earlier part.";
 /** How soon a run under way learns of a reset, which any instance may have taken. */
 const WATCH_MS = 500;
 
@@ -84,7 +85,7 @@ export async function runRound(turn: AgentTurn, news: RoundNews, key: string, is
     // The first attempt may have set off what the resume allowed.
     const made =
       begun.isRepeat && news.resume
-        ? { run: failedWith("I was interrupted while the agent was answering."), sent: messages }
+        ? { run: failedWith(because("I was interrupted while the agent was answering.")), sent: messages }
         : await reply.preview.during(() => runToFit(turn, { ...memory, messages }, news));
     memory = memoryAfter(turn, memory, news, made, isFirst);
     if (!(await engine.transaction((tx) => save(tx, memory)))) {
@@ -137,9 +138,10 @@ export async function endForgotten(
   news: RoundNews,
   run: Run | "unsent",
 ): Promise<Outcome> {
-  const endings = [...news.endings, ...ownEndings(news, run)];
+  const t = wordsFor(engine.conversation);
+  const endings = [...news.endings, ...ownEndings(t, news, run)];
   const shown = run === "unsent" ? [] : answerMessages(engine.capabilities, closeMarkup(run.text), []).slice(0, 1);
-  const notice = noticeWith("The agent has forgotten this conversation, so it stopped here.", endings);
+  const notice = noticeWith(t, t("The agent has forgotten this conversation, so it stopped here."), endings);
   const { isOpen } = await reply.look();
   // The reset has had its own word, so this one is only for what it could not say, or to end a bare progress line.
   const isNeeded = endings.length > 0 || (isOpen && shown.length === 0);
@@ -150,9 +152,12 @@ export async function endForgotten(
 const MOST_ENDINGS = 20;
 
 /** A notice that a turn has ended early, with what its tools had done by then. */
-export function noticeWith(notice: string, endings: string[]): OutboundMessage {
+export function noticeWith(t: Words, notice: string, endings: string[]): OutboundMessage {
   const left = endings.length - MOST_ENDINGS;
-  const lines = [...(left > 0 ? [`${left} earlier calls are not listed.`] : []), ...endings.slice(-MOST_ENDINGS)];
+  const lines = [
+    ...(left > 0 ? [t("{count} earlier calls are not listed.", { count: left })] : []),
+    ...endings.slice(-MOST_ENDINGS),
+  ];
   return textMessage([...lines, notice].join("\n\n"));
 }
 
@@ -166,18 +171,30 @@ function unconfirmed({ resume = [] }: RoundNews, results: Failed["results"]): Re
 }
 
 /** What is known of a remote agent's own tools, in a round that ended early. */
-function ownEndings(news: RoundNews, run: Run | "unsent"): string[] {
+function ownEndings(t: Words, news: RoundNews, run: Run | "unsent"): string[] {
   const results = run === "unsent" ? [] : run.results;
   const answerTo = (id: string) => news.resume?.find(({ interrupt }) => interrupt.toolCallId === id);
   const isAllRefused = news.resume?.every(({ consent }) => !consent);
   const reported = results.map(({ id, tool, content }) => {
     const answer = answerTo(id);
-    const name = tool ?? answer?.call?.name ?? "The agent's tool";
-    if (answer ? !answer.consent : isAllRefused && !tool) return `${name} was not approved.`;
-    return answer || (news.resume && !tool) ? ranWith(name, content) : `${name} ran.`;
+    const name = tool ?? answer?.call?.name ?? t("The agent's tool");
+    if (answer ? !answer.consent : isAllRefused && !tool) return t("{tool} was not approved.", { tool: name });
+    return answer || (news.resume && !tool) ? ranWith(t, name, content) : t("{tool} ran.", { tool: name });
   });
-  const fate = run === "unsent" ? "was not passed on, so it did not run" : "was sent, but no result came back";
-  const open = unconfirmed(news, results).map(({ call }) => `The approval${call ? ` of ${call.name}` : ""} ${fate}.`);
+  const open = unconfirmed(news, results).map(({ call }) =>
+    call
+      ? t(
+          run === "unsent"
+            ? "The approval of {tool} was not passed on, so it did not run."
+            : "The approval of {tool} was sent, but no result came back.",
+          { tool: call.name },
+        )
+      : t(
+          run === "unsent"
+            ? "The approval was not passed on, so it did not run."
+            : "The approval was sent, but no result came back.",
+        ),
+  );
   return [...reported, ...open];
 }
 
@@ -186,19 +203,27 @@ function memoryAfter(turn: AgentTurn, memory: Memory, news: RoundNews, made: Mad
   const sources = [...news.sources, ...run.sources];
   if ("failure" in run) return afterFailure(turn, memory, news, run, isFirst);
 
+  const t = wordsOf(turn);
   const outcome = outcomeOf(run, sent, toolbox?.tools ?? []);
   const unsent = answerMessages(turn.engine.capabilities, run.text || unstreamedText(run, sent), sources);
   if (unsent.length + outcome.calls.length + outcome.pauses.length === 0)
-    unsent.push(noticeWith("The agent finished without an answer.", [...news.endings, ...ownEndings(news, run)]));
-  if (sent.length < memory.messages.length) unsent.push(textMessage(SHRUNK));
+    unsent.push(
+      noticeWith(t, t("The agent finished without an answer."), [...news.endings, ...ownEndings(t, news, run)]),
+    );
+  if (sent.length < memory.messages.length)
+    unsent.push(
+      textMessage(t("This conversation grew too long for the model, so the agent has forgotten its earlier part.")),
+    );
   return { ...afterRun(turn, memory, news, run), round: { ...memory.round, outcome, unsent } };
 }
 
 function afterFailure(turn: AgentTurn, memory: Memory, news: RoundNews, run: Failed, isFirst: boolean): Memory {
-  const own = ownEndings(news, run);
-  const said = run.cause === "resume_cancelled" ? run.failure : `${run.failure} ${referenceTo(turn)}`;
+  const t = wordsOf(turn);
+  const failure = explained(t, run.failure);
+  const own = ownEndings(t, news, run);
+  const said = run.cause === "resume_cancelled" ? failure : `${failure} ${referenceTo(turn)}`;
   const answer = answerMessages(turn.engine.capabilities, closeMarkup(run.text), [...news.sources, ...run.sources]);
-  const unsent = [...answer, noticeWith(said, [...news.endings, ...own])];
+  const unsent = [...answer, noticeWith(t, said, [...news.endings, ...own])];
   // A refusal that is lost lets nothing run, so only an approval is worth sending again.
   const mayResend = run.cause !== "resume_cancelled" && unconfirmed(news, run.results).length > 0;
   const round = { ...memory.round, outcome: endedAs(mayResend ? "failed" : "stopped"), unsent };

@@ -3,7 +3,7 @@
 import type { FlowContext } from "../bot/flow.ts";
 import { internalsOf } from "../bot/internals.ts";
 import { attempt, carryOut, planCalls, reportOn } from "./calls.tsx";
-import { AGENT_LIMITS, type AgentTurn, memories, REPEATABLE, resetTurns, type TurnInput } from "./context.ts";
+import { AGENT_LIMITS, type AgentTurn, memories, REPEATABLE, resetTurns, type TurnInput, wordsOf } from "./context.ts";
 import { discardFiles } from "./files.ts";
 import type { AgentOptions } from "./index.ts";
 import { answerAgain, answerInterrupts, wantsAnotherTry } from "./interrupts.tsx";
@@ -45,8 +45,15 @@ async function converse(turn: AgentTurn): Promise<void> {
     } else if (outcome.calls.length + outcome.pauses.length === 0) {
       return;
     } else if (unattended >= AGENT_LIMITS.rounds) {
-      const notice = `I stopped the agent after ${unattended} steps with no end in sight. Say how it should go on.`;
-      await turn.step("give up", () => turn.reply.finish([noticeWith(notice, sent.endings)]), REPEATABLE);
+      const notice = wordsOf(turn)(
+        "I stopped the agent after {count} steps with no end in sight. Say how it should go on.",
+        { count: unattended },
+      );
+      await turn.step(
+        "give up",
+        () => turn.reply.finish([noticeWith(wordsOf(turn), notice, sent.endings)]),
+        REPEATABLE,
+      );
       return;
     } else {
       news = await act(turn, round, outcome, sent);

@@ -63,6 +63,7 @@ export function specFor(
     name,
     about,
     card,
+    phrases: options.phrases,
     buttons,
     fields,
     rule,

@@ -5,6 +5,7 @@ import { EXAMPLE_NUMBER, readTypedNumber } from "../languages/numbers.ts";
 import type { RequestRow } from "../store/tables.ts";
 import { clip, quote } from "../support/text.ts";
 import { bindingOf, currentSpec } from "./quorum.tsx";
+import { inWordsOf } from "./shown.ts";
 
 // Where there are no cards, a request carries a code. An answer names it, so it can never reach another request.
 const ANSWER = /^(.{1,300}?)\s+#?([0-9a-f]{6})\.?$/i;
@@ -77,9 +78,10 @@ export function parseTypedAnswer(text: string): TypedAnswer | undefined {
 const same = (one: string, other: string) => one.trim().toLowerCase() === other.trim().toLowerCase();
 
 /** The button's key and the inputs, as a click would have sent them. An unclear option gives no key. */
-export function asClick(request: RequestRow, { option, lines }: TypedAnswer, writer: Words) {
+export function asClick(stored: RequestRow, { option, lines }: TypedAnswer, writer: Words) {
   // The options are those of the request as it was shown, whatever the language of the reply.
-  const t = wordsFor(request.spec.where);
+  const t = wordsFor(stored.spec.where);
+  const request = inWordsOf(t, stored);
   const { fields } = request.spec;
   const matches = optionsOf(request, t).filter(({ title }, index) =>
     [title, `${index + 1}`, `${index + 1}. ${title}`].some((name) => same(name, option)),

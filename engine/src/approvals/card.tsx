@@ -1,6 +1,7 @@
 import { buttonId, FULL_CONTENT, HAND_ON, withoutControls } from "../cards/buttons.ts";
 import { Button, Context, Field, Fields, Markdown, Text } from "../cards/components.ts";
 import type { FieldSpec } from "../cards/fields.ts";
+import { captionIn } from "../cards/phrases.ts";
 import type { OutboundMessage } from "../cards/renderer.ts";
 import { plainTextOf } from "../cards/text.ts";
 import { withTime } from "../cards/time.ts";
@@ -20,19 +21,22 @@ import { fileKey } from "./files.ts";
 import { bindingOf, countedVotes, currentSpec, isComment, shownValue } from "./quorum.tsx";
 import { actingFor, approversOf, hasOwnCard, isAwaited, whoMayAnswer } from "./roster.ts";
 import { listNames } from "./rule.ts";
+import { inWordsOf } from "./shown.ts";
 
 const TALLY_BYTES = 3000;
 const MENTION_BYTES = 500;
 const MOST_MENTIONS = 10;
 
 /** The card as it should look now. It is drawn from the stored request alone, so it cannot contradict it. */
-export function cardOf(kernel: Kernel, request: RequestRow): Outgoing {
+export function cardOf(kernel: Kernel, stored: RequestRow): Outgoing {
+  const t = wordsFor(stored.spec.where);
+  const request = inWordsOf(t, stored);
   const { id, votes, answer, code, expires_at } = request;
-  const t = wordsFor(request.spec.where);
+
   const spec = answer ? request.spec : currentSpec(request, t);
   const { where, requester, fields, rule } = spec;
   // Text and not a button, so that a settled card has none.
-  const link = spec.link && <Markdown>{`[${spec.link.title}](${spec.link.url})`}</Markdown>;
+  const link = spec.link && <Markdown>{`[${captionIn(t, spec.link.title)}](${spec.link.url})`}</Markdown>;
   const caller = <Context>{whoAsked(spec, t)}</Context>;
   if (answer) {
     const footer = [

@@ -18,6 +18,7 @@ import { cardIn, reminderOf } from "./card.tsx";
 import { relist } from "./listings.ts";
 import { cardsOf, isAwaited, whoMayAnswer } from "./roster.ts";
 import { failCopy, meetRosterDeadlines } from "./routing.ts";
+import { inWordsOf } from "./shown.ts";
 
 export const subjectOf = ({ conversation, run_id, id }: RequestRow) => ({ conversation, run: run_id, request: id });
 
@@ -99,7 +100,7 @@ export async function endUndelivered(kernel: Kernel, tx: Transaction, request: R
   const { where, origin = where, requester } = request.spec;
   const notice = (t: Words) =>
     t("I could not deliver the request {request}: {reason}. Nothing was approved.", {
-      request: nameOf(request),
+      request: nameOf(request, t),
       reason: explained(t, reason),
     });
   await tellRequester(kernel, tx, request, notice);
@@ -138,7 +139,7 @@ export async function tellWhoHasIt(kernel: Kernel, tx: Transaction, request: Req
   const { where, origin = where, rule } = request.spec;
   await tellRequester(kernel, tx, request, (t) =>
     t("I have sent the request {request} to {approvers}, who can answer until {time}.", {
-      request: nameOf(request),
+      request: nameOf(request, t),
       approvers: (typeof rule.approvers === "string" && where.member?.name) || whoMayAnswer(request, t),
       time: timeAsText(request.expires_at, origin),
     }),
@@ -175,7 +176,7 @@ export async function remind(kernel: Kernel, tx: Transaction, request: RequestRo
       isEscalation
         ? "Nobody has settled the request {request} yet, so it is now open to {approvers}."
         : "Reminder: the request {request} is still open to {approvers}.",
-      { request: nameOf(request), approvers: whoMayAnswer(request, t) },
+      { request: nameOf(request, t), approvers: whoMayAnswer(request, t) },
     );
   for (const { id, where, person } of cardsOf(request)) {
     if (person && (isEscalation || !isAwaited(request, person))) continue;
@@ -190,4 +191,4 @@ export async function remind(kernel: Kernel, tx: Transaction, request: RequestRo
   }
 }
 
-export const nameOf = ({ spec }: RequestRow) => quote(plainTextOf(spec.card));
+export const nameOf = (request: RequestRow, t: Words) => quote(plainTextOf(inWordsOf(t, request).spec.card));

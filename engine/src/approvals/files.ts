@@ -1,4 +1,5 @@
 import type { Kernel } from "../kernel/kernel.ts";
+import { wordsFor } from "../languages/index.ts";
 import type { Incoming } from "../messaging/activities.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { FILE_LIMITS, KEPT_MS, keptFile, offerFile, readKeptFile } from "../messaging/files.ts";
@@ -37,10 +38,24 @@ export async function sendFile(
   { from, conversation }: Incoming<"click">,
 ): Promise<void> {
   const kept = await readKeptFile(tx, file.id, kernel.now());
-  if (!kept) return queueNotice(kernel, tx, conversation, `${quote(file.name)} is no longer kept.`);
+  if (!kept)
+    return queueNotice(
+      kernel,
+      tx,
+      conversation,
+      wordsFor(conversation)("{file} is no longer kept.", { file: quote(file.name) }),
+    );
   const isOwnChat = conversation.type === "personal";
   const to = isOwnChat ? conversation : personalChatOf(identify(from), conversation);
   await offerFile(kernel, to, newId(kernel.now()), { name: kept.name, bytes: Buffer.from(kept.base64, "base64") })(tx);
   if (!isOwnChat)
-    await queueNotice(kernel, tx, conversation, `I have sent ${quote(kept.name)} to ${from.name} in our own chat.`);
+    await queueNotice(
+      kernel,
+      tx,
+      conversation,
+      wordsFor(conversation)("I have sent {file} to {name} in our own chat.", {
+        file: quote(kept.name),
+        name: from.name,
+      }),
+    );
 }

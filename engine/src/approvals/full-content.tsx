@@ -14,6 +14,7 @@ import { pagesOf } from "../support/text.ts";
 import { describeAnswer } from "./card.tsx";
 import { type DialogReply, withProblem } from "./dialog-reply.tsx";
 import { currentSpec } from "./quorum.tsx";
+import { inWordsOf } from "./shown.ts";
 import { decide, type Verdict } from "./votes.ts";
 
 /** Fits a card even if every character needs a six-byte escape. */
@@ -32,11 +33,12 @@ export async function fullContentDialog(
 ): Promise<DialogReply> {
   const t = wordsFor(conversation);
   // Opening a dialog never decides anything.
-  if (kind === "dialog-open" || key === FULL_CONTENT.key) return pageOf(kernel, t, request, Number(value) || 0, values);
+  if (kind === "dialog-open" || key === FULL_CONTENT.key)
+    return pageOf(kernel, t, inWordsOf(t, request), Number(value) || 0, values);
   const verdict = await decide(kernel, tx, request, { by, key, value, values, via: "dialog", t });
   if (verdict.outcome !== "refused") return undefined;
   return verdict.reason === "invalid" || verdict.reason === "differs"
-    ? pageOf(kernel, t, request, 0, values, verdict.explanation)
+    ? pageOf(kernel, t, inWordsOf(t, request), 0, values, verdict.explanation)
     : { message: verdict.explanation };
 }
 
@@ -86,7 +88,8 @@ export async function postFullContent(
   request: RequestRow,
   to: Conversation,
 ): Promise<Verdict> {
-  for (const page of pagesOf(plainTextOf(currentSpec(request, wordsFor(to)).card), MESSAGE_LENGTH))
+  const t = wordsFor(to);
+  for (const page of pagesOf(plainTextOf(currentSpec(inWordsOf(t, request), t).card), MESSAGE_LENGTH))
     if (page.trim()) await queueNotice(kernel, tx, to, page);
   return { outcome: "accepted" };
 }

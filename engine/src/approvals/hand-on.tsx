@@ -199,7 +199,7 @@ function handedOn(request: RequestRow, { from, recipient, via }: Transfer): stri
   const who = via ? from?.name || t("An approver") : t("An operator");
   return t("{who} has handed the request {request} to {name}.", {
     who,
-    request: nameOf(request),
+    request: nameOf(request, t),
     name: recipient.person.name || t("That person"),
   });
 }

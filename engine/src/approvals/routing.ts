@@ -213,7 +213,7 @@ async function applyOutcomes(kernel: Kernel, tx: Transaction, request: RequestRo
     await tellRequester(kernel, tx, saved, (t) =>
       t("{problem}. I will keep trying, for the request {request}.", {
         problem: explained(t, lasting.what),
-        request: nameOf(saved),
+        request: nameOf(saved, t),
       }),
     );
   if (isEscalated && request.roster?.isPosted) await remind(kernel, tx, saved, { isEscalation: true });
@@ -256,7 +256,7 @@ export async function endOrExplain(kernel: Kernel, tx: Transaction, request: Req
         .slice(0, 3)
         .map((one) => explained(t, one))
         .join(". "),
-      request: nameOf(request),
+      request: nameOf(request, t),
     }),
   );
 }
@@ -275,7 +275,7 @@ export async function* routedTo(tx: Transaction, tenant: string, { id, aadObject
 export async function failCopiesOf(kernel: Kernel, tx: Transaction, tenant: string, person: PersonRef) {
   for await (const request of routedTo(tx, tenant, person)) {
     const copy = copyFor(request, person);
-    if (copy) await failCopy(kernel, tx, request, copy.id, "they have removed this app");
+    if (copy) await failCopy(kernel, tx, request, copy.id, because("they have removed this app"));
   }
 }
 
@@ -306,7 +306,7 @@ export async function failCopy(kernel: Kernel, tx: Transaction, request: Request
         theirs.where,
         t("{problem}. So the request {request} is back with {name}.", {
           problem: explained(t, problem),
-          request: nameOf(saved),
+          request: nameOf(saved, t),
           name: holder.name || t("its approver"),
         }),
       );

@@ -1,7 +1,9 @@
 import type { ChartProps, ImageProps } from "../cards/components.ts";
 import { isField } from "../cards/fields.ts";
+import { captionIn, translated } from "../cards/phrases.ts";
 import { plainTextOf, textOf } from "../cards/text.ts";
 import { type CardNode, findAll, isParent } from "../cards/tree.ts";
+import type { Words } from "../languages/index.ts";
 import type { AuditRow, RequestRow } from "../store/tables.ts";
 import type { Json } from "../support/json.ts";
 
@@ -37,4 +39,23 @@ function beyondText(node: CardNode): string | undefined {
     default:
       return undefined;
   }
+}
+
+/** A request as someone reads it. It is for showing only: what is stored stays in English. */
+export function inWordsOf(t: Words, request: RequestRow): RequestRow {
+  const { spec, votes, answer } = request;
+  if (!spec.phrases) return request;
+  const titled = <Item extends { title: string }>(item: Item) => ({ ...item, title: captionIn(t, item.title) });
+  return {
+    ...request,
+    spec: {
+      ...spec,
+      phrases: undefined,
+      card: translated(spec.card, spec.phrases, t),
+      buttons: spec.buttons.map(titled),
+      fields: spec.fields.map((field) => ({ ...field, label: captionIn(t, field.label) })),
+    },
+    votes: votes.map(titled),
+    answer: answer?.status === "answered" ? { ...titled(answer), votes: answer.votes.map(titled) } : answer,
+  };
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Phrase } from "../cards/phrases.ts";
 import type { KeptFile, RequestSpec, Terms } from "../store/documents.ts";
 import { digestOf } from "../support/ids.ts";
 import { type Json, withSortedKeys } from "../support/json.ts";
@@ -26,6 +27,8 @@ export type ChoiceOptions<Value extends Json | undefined = Json | undefined> = R
    * are then left empty, so none may be required or have a value.
    */
   batch?: boolean;
+  /** @internal For the cards that the engine words itself. */
+  phrases?: Phrase[];
 };
 
 export const valuesOf = ({ buttons }: Pick<Terms, "buttons">) =>

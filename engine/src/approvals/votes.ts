@@ -17,6 +17,7 @@ import { relist } from "./listings.ts";
 import { agreedFields, type Binding, bindingOf, countedVotes, differences, shownValue } from "./quorum.tsx";
 import { confirmSeat, isUsed, seatsOf, whoMayAnswer } from "./roster.ts";
 import { saveRoster } from "./routing.ts";
+import { inWordsOf } from "./shown.ts";
 
 /** Someone's try at answering. `key` names the button; `values` are the inputs as they come over the wire. */
 export type Attempt = {
@@ -97,7 +98,13 @@ async function count(
   const button = offeredButton(spec.buttons, sawBoundValues ? binding.original.key : attempt.key, attempt.value);
   if (!button || button.action) return notOffered(t);
   const { title, value, rejects } = button;
-  const form = readForm(spec, attempt.values, button, rejects || sawBoundValues ? binding : undefined, t);
+  const form = readForm(
+    inWordsOf(t, request).spec,
+    attempt.values,
+    button,
+    rejects || sawBoundValues ? binding : undefined,
+    t,
+  );
 
   const counted = ended ? request.votes : countedVotes(request);
   const theirs = counted.filter((vote) => samePerson(vote.by, by));
@@ -107,7 +114,11 @@ async function count(
     isDeepStrictEqual(vote.value, value) &&
     isDeepStrictEqual(vote.fields, form.fields);
   if (theirs.some(repeats)) return { outcome: "repeated" };
-  if (ended) return refusal("late", `${t("This request is already settled.")} ${describeAnswer(ended, t)}`);
+  if (ended)
+    return refusal(
+      "late",
+      `${t("This request is already settled.")} ${describeAnswer(inWordsOf(t, request).answer ?? ended, t)}`,
+    );
   const seats = seatsOf(request, by);
   const free = seats.filter((one) => !isUsed(one, counted));
   const { seat, failure } = confirmSeat(tx, request, [...free, ...seats.filter((one) => !free.includes(one))]);

@@ -1,4 +1,5 @@
 // All that the agent and the tab may use beyond the engine's exports. Nothing here is promised to a team's code.
+
 import type { Logger } from "pino";
 import { cancelRequest, subjectOf } from "../approvals/endings.ts";
 import { handOn } from "../approvals/hand-on.tsx";
@@ -16,6 +17,7 @@ import { type ConnectedKernel, type Kernel, persist } from "../kernel/kernel.ts"
 import { withLookUps } from "../kernel/look-ups.ts";
 import { conversationHolder } from "../kernel/state.ts";
 import type { FileContent, Transport } from "../kernel/transport.ts";
+import type { Words } from "../languages/index.ts";
 import { capabilitiesOf } from "../messaging/channels.ts";
 import { renderFor } from "../messaging/compose.ts";
 import { readKeptFile } from "../messaging/files.ts";
@@ -59,6 +61,7 @@ export {
   ruleFor,
   sameRule,
 } from "../approvals/rule.ts";
+export { inWordsOf } from "../approvals/shown.ts";
 export type { ChoiceOptions } from "../approvals/terms.ts";
 export type { Verdict } from "../approvals/votes.ts";
 export { textMessage } from "../cards/renderer.ts";
@@ -246,7 +249,7 @@ export class RequestStore {
   );
 
   /** Takes the same lock and the same judgement as a click, so the two cannot both win. Undefined if it is gone. */
-  answer(id: string, by: Person, key: string, fields: Fields): Promise<Verdict | undefined> {
+  answer(id: string, by: Person, key: string, fields: Fields, t: Words): Promise<Verdict | undefined> {
     return withLookUps(this.kernel, async (tx) => {
       const request = await requests.lock(tx, id);
       if (!request) return undefined;
@@ -255,12 +258,13 @@ export class RequestStore {
         key,
         values: toWireValues(request.spec.fields, fields),
         via: "tab",
+        t,
       });
     });
   }
 
-  handOn(id: string, by: Person, email: string): Promise<Verdict> {
-    return handOn(this.kernel, id, by, { email }, "tab");
+  handOn(id: string, by: Person, email: string, t: Words): Promise<Verdict> {
+    return handOn(this.kernel, id, by, { email }, "tab", t);
   }
 
   readonly standInOf = this.#reading((tx, person: PersonRef) => standInOf(this.kernel, tx, person));

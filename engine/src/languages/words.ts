@@ -47,6 +47,7 @@ export const isEnglish = (locale: string): boolean => locale === "en" || locale.
 const SINGULAR: { [Key in Sentence]?: string } = {
   "{count} others": "one other",
   "the end of {count} texts": "the end of 1 text",
+  "{count} requests": "1 request",
   "{count} rows": "1 row",
   "{count} columns": "1 column",
   "{count} fields": "1 field",

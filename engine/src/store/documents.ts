@@ -2,6 +2,7 @@
 
 import type { Controls } from "../cards/buttons.ts";
 import type { FieldValue } from "../cards/fields.ts";
+import type { Phrase } from "../cards/phrases.ts";
 import type { CardNode } from "../cards/tree.ts";
 import type { Conversation, Person, PersonRef, Who } from "../people/person.ts";
 import type { Json } from "../support/json.ts";
@@ -85,6 +86,8 @@ export type Roster = {
 export type Terms = Controls & { rule: Rule; conversation: string };
 
 export type RequestSpec = Controls & {
+  /** Only on a card that the engine has worded. */
+  phrases?: Phrase[];
   rule: Rule;
   flow: string;
   name: string;

@@ -5,6 +5,7 @@ import {
   everyoneAsked,
   hasOwnCard,
   idFrom,
+  inWordsOf,
   isAwaited,
   lastChangeOf,
   listNames,
@@ -16,15 +17,24 @@ import {
   Routine,
   seatsOf,
 } from "../bot/internals.ts";
+import { type Words, wordsFor } from "../languages/index.ts";
 import { type Conversation, type Person, type PersonRef, samePerson } from "../people/person.ts";
 import { containerOf, DeliveryError, plainTextOf, type Transport, within } from "../platform.ts";
 import type { Viewer } from "./shared.ts";
 
 /** What the tab's server code works with. */
-export type Tab = { store: RequestStore; members: Members; now(): number; appId?: string };
+export type Tab = {
+  store: RequestStore;
+  members: Members;
+  now(): number;
+  appId?: string;
+  /** In the locale of whoever is calling. */
+  t: Words;
+};
 
 /** What one person has to do with one request. */
 export type Access = {
+  t: Words;
   person: Person;
   isRequester: boolean;
   /** The rule lets them answer, and they are where the card is. */
@@ -55,6 +65,7 @@ export async function accessTo(tab: Tab, viewer: Viewer, request: RequestRow, { 
   const hasVoted = (request.answer ? request.votes : countedVotes(request)).some(({ by }) => isThem(by));
   const hasSeat = seesCard && (await holdsSeat(tab, request, person, fresh));
   return {
+    t: tab.t,
     person,
     isRequester: isThem(request.spec.requester),
     isApprover: hasSeat === true,
@@ -133,9 +144,14 @@ export async function absenceIn(tab: Tab, request: RequestRow): Promise<string |
   );
   const absent = found.flat();
   if (absent.length === 0) return undefined;
-  const names = listNames(absent, "and") || "An approver";
-  const remedy = spec.where.type === "personal" ? "Ask again in a chat that they are in." : "Add them, or cancel it.";
-  return `${names} cannot see this request, not being in the conversation where it was asked. ${remedy}`;
+  const { t } = tab;
+  const names = listNames(absent, "and", t) || t("An approver");
+  const remedy =
+    spec.where.type === "personal" ? t("Ask again in a chat that they are in.") : t("Add them, or cancel it.");
+  return t("{names} cannot see this request, not being in the conversation where it was asked. {remedy}", {
+    names,
+    remedy,
+  });
 }
 
 /** Most requests that can be answered at once have been by then, and cost no look-up. */
@@ -151,10 +167,11 @@ export function reportAbsences(tab: Tab, { log, worker }: ConnectedKernel): void
     const open = await tab.store.openSince({ since, until });
     if (open.length === 0) since = until - ABSENCE_AFTER_MS;
     for (const request of open) {
-      const { where, origin, card } = request.spec;
+      const t = wordsFor(request.spec.origin ?? request.spec.where);
+      const { where, origin, card } = inWordsOf(t, request).spec;
       const awaited = where.channel === "msteams" ? namedIn(request).slice(0, MOST_CHECKED) : [];
       if (worker.stopped.aborted || tab.members.ration(awaited).length < awaited.length) return;
-      const absence = awaited.length > 0 && (await absenceIn(tab, request));
+      const absence = awaited.length > 0 && (await absenceIn({ ...tab, t }, request));
       // The conversation that asked may not read a card that went elsewhere.
       const notice = origin ? absence : `${quote(plainTextOf(card))}: ${absence}`;
       if (absence) await tab.store.postOnce(origin ?? where, idFrom("absence", request.id), notice);

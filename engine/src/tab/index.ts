@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { RequestStore } from "../bot/internals.ts";
+import { english } from "../languages/index.ts";
 import type { Routes } from "../server/http.ts";
 import type { Extension } from "../server/serve.ts";
 import { readEnv } from "../settings/index.ts";
@@ -29,7 +30,7 @@ export function approvalsTab({ page, keysUrl }: TabOptions = {}): Extension {
     const isLocal = !settings.credentials;
     const member = kernel.transport.member.bind(kernel.transport);
     const members = new Members(kernel, isLocal ? withColleagues(member) : member);
-    const tab = { store: new RequestStore(kernel), members, appId, now: () => kernel.now() };
+    const tab = { store: new RequestStore(kernel), members, appId, t: english, now: () => kernel.now() };
     reportAbsences(tab, kernel);
 
     let loading: Promise<Routes> | undefined;

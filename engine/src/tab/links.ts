@@ -1,4 +1,5 @@
 import type { RequestSpec } from "../bot/internals.ts";
+import { english } from "../languages/index.ts";
 import { type Conversation, linkToMessage } from "../platform.ts";
 
 const TEAMS = "https://teams.microsoft.com/l";
@@ -9,7 +10,7 @@ const ENTITY = "approvals";
 export function linkToTab(appId: string, requestId: string, where: Conversation): RequestSpec["link"] {
   if (where.channel !== "msteams") return undefined;
   const query = new URLSearchParams({ tenantId: where.tenantId, context: JSON.stringify({ subEntityId: requestId }) });
-  return { title: "Open in Approvals", url: `${TEAMS}/entity/${appId}/${ENTITY}?${query}` };
+  return { title: english("Open in Approvals"), url: `${TEAMS}/entity/${appId}/${ENTITY}?${query}` };
 }
 
 /** In a personal chat, the most that a link can do is open the chat. */

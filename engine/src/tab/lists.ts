@@ -44,7 +44,9 @@ export async function choicesIn(tab: Tab, signedIn: Viewer, name: Search["list"]
 export async function historyAsCsv(tab: Tab, signedIn: Viewer, search: Omit<Search, "list">): Promise<string> {
   const list = await List.open(tab, signedIn, { ...search, list: "history" });
   if (list.total > MOST_EXPORTED) {
-    throw new HTTPException(413, { message: `An export holds ${MOST_EXPORTED} requests at most. Filter the list.` });
+    throw new HTTPException(413, {
+      message: tab.t("An export holds {count} requests at most. Filter the list.", { count: MOST_EXPORTED }),
+    });
   }
   const records: object[] = [];
   for (let after: Cursor | undefined = START; after; ) {
@@ -53,7 +55,9 @@ export async function historyAsCsv(tab: Tab, signedIn: Viewer, search: Omit<Sear
     after = next;
   }
   if (list.incomplete) {
-    throw new HTTPException(503, { message: "Teams did not confirm all your conversations. Try again shortly." });
+    throw new HTTPException(503, {
+      message: tab.t("Teams did not confirm all your conversations. Try again shortly."),
+    });
   }
   const { stringify } = await import("csv-stringify/sync");
   const forExcel = { bom: true, escape_formulas: true, record_delimiter: "windows", quoted_match: /[\r\n;]/ } as const;

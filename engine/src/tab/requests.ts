@@ -7,21 +7,22 @@ import type { BatchItem, BatchResult, Cover, Detail, Submission, Viewer, WantedS
 import { detailOf, isBatchable, runOf } from "./views.ts";
 
 // One wording for every case, so that nobody learns whether someone else's request exists.
-const notFound = () => new HTTPException(404, { message: "This request is for someone else, or is no longer kept." });
-const unconfirmed = () =>
-  new HTTPException(503, { message: "Teams did not confirm that this request is yours. Try again shortly." });
+const notFound = (tab: Tab) =>
+  new HTTPException(404, { message: tab.t("This request is for someone else, or is no longer kept.") });
+const unconfirmed = (tab: Tab) =>
+  new HTTPException(503, { message: tab.t("Teams did not confirm that this request is yours. Try again shortly.") });
 
 async function find(tab: Tab, signedIn: Viewer, id: string, options?: { fresh: boolean }) {
   const request = await tab.store.find({ id });
-  if (!request || !isInTenant(request, signedIn)) throw notFound();
+  if (!request || !isInTenant(request, signedIn)) throw notFound(tab);
   const { viewer } = await withTeamsId(tab, signedIn);
   return { request, viewer, access: await accessTo(tab, viewer, request, options) };
 }
 
 export async function readRequest(tab: Tab, signedIn: Viewer, id: string): Promise<Detail> {
   const { request, viewer, access } = await find(tab, signedIn, id);
-  if (access.isUnconfirmed) throw unconfirmed();
-  if (!isTheirs(access)) throw notFound();
+  if (access.isUnconfirmed) throw unconfirmed(tab);
+  if (!isTheirs(access)) throw notFound(tab);
   const detail = detailOf({ request, access }, tab.now());
   const copy = copyFor(request, access.person);
   const where = copy ? personalChatOf(copy.to, request.spec.where) : request.spec.where;
@@ -53,19 +54,19 @@ export async function answerRequest(
   { inBatch = false } = {},
 ): Promise<void> {
   const { request, access } = await find(tab, viewer, id, { fresh: true });
-  if (access.isUnconfirmed) throw unconfirmed();
+  if (access.isUnconfirmed) throw unconfirmed(tab);
   const by = access.person;
   if (!access.seesCard) {
     await tab.store.refuse(request, by);
-    throw notFound();
+    throw notFound(tab);
   }
   if (inBatch && !isBatchable(request)) {
     throw isTheirs(access)
-      ? new HTTPException(400, { message: "This request must be answered on its own." })
-      : notFound();
+      ? new HTTPException(400, { message: tab.t("This request must be answered on its own.") })
+      : notFound(tab);
   }
-  const verdict = await tab.store.answer(id, by, key, Object.fromEntries(fields));
-  if (!verdict || !isTheirs(access)) throw notFound();
+  const verdict = await tab.store.answer(id, by, key, Object.fromEntries(fields), tab.t);
+  if (!verdict || !isTheirs(access)) throw notFound(tab);
   throwIfRefused(verdict);
 }
 
@@ -83,9 +84,9 @@ function throwIfRefused(verdict: Verdict): void {
 
 export async function handRequestOn(tab: Tab, viewer: Viewer, id: string, email: string): Promise<void> {
   const { access } = await find(tab, viewer, id, { fresh: true });
-  if (access.isUnconfirmed) throw unconfirmed();
-  if (!access.seesCard || !isTheirs(access)) throw notFound();
-  throwIfRefused(await tab.store.handOn(id, access.person, email));
+  if (access.isUnconfirmed) throw unconfirmed(tab);
+  if (!access.seesCard || !isTheirs(access)) throw notFound(tab);
+  throwIfRefused(await tab.store.handOn(id, access.person, email, tab.t));
 }
 
 export async function coverOf(tab: Tab, signedIn: Viewer): Promise<Cover> {
@@ -97,9 +98,10 @@ export async function coverOf(tab: Tab, signedIn: Viewer): Promise<Cover> {
 export async function nameStandIn(tab: Tab, signedIn: Viewer, wanted: WantedStandIn | null): Promise<Cover> {
   const { viewer } = await withTeamsId(tab, signedIn);
   const [near] = await tab.store.someConversations({ tenant: viewer.tenantId });
-  if (!near) throw new HTTPException(409, { message: "Send the bot a message first, so that it can look people up." });
+  if (!near)
+    throw new HTTPException(409, { message: tab.t("Send the bot a message first, so that it can look people up.") });
   const standIn = wanted ? { person: { email: wanted.email }, from: wanted.from, until: wanted.until } : undefined;
-  await tab.store.setStandIn(near.address, viewer, standIn).catch((error) => {
+  await tab.store.setStandIn({ ...near.address, locale: tab.t.locale }, viewer, standIn).catch((error) => {
     throw error instanceof StandInError ? new HTTPException(400, { message: error.message }) : error;
   });
   return coverOf(tab, viewer);
@@ -123,8 +125,9 @@ export async function answerBatch(tab: Tab, viewer: Viewer, items: BatchItem[]):
 
 export async function cancelOwnRequest(tab: Tab, viewer: Viewer, id: string): Promise<void> {
   const { request, access } = await find(tab, viewer, id);
-  if (!isTheirs(access)) throw notFound();
-  if (!access.isRequester) throw new HTTPException(403, { message: "Only the person who asked can cancel." });
+  if (!isTheirs(access)) throw notFound(tab);
+  if (!access.isRequester) throw new HTTPException(403, { message: tab.t("Only the person who asked can cancel.") });
   const by = { ...access.person, name: access.person.name || request.spec.requester?.name };
-  if (!(await tab.store.cancel(id, by))) throw new HTTPException(409, { message: "This request is already settled." });
+  if (!(await tab.store.cancel(id, by)))
+    throw new HTTPException(409, { message: tab.t("This request is already settled.") });
 }

@@ -4,6 +4,8 @@ import { Hono } from "hono";
 import { compress } from "hono/compress";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
+import { captionIn } from "../cards/phrases.ts";
+import { english, type Words, wordsFor } from "../languages/index.ts";
 import { EMAIL } from "../people/person.ts";
 import { jsonBodyOf, type RequestContext, type Routes } from "../server/http.ts";
 import type { Tab } from "./access.ts";
@@ -41,7 +43,7 @@ const listQuery = filters.extend({
 const batch = z.object({
   answers: z.array(z.object({ id: z.string().regex(new RegExp(`^${ID}$`)), key: z.string() })).max(MOST_IN_BATCH),
 });
-const email = z.string().trim().max(320).regex(EMAIL, "give one address, such as ben@example.com.");
+const email = z.string().trim().max(320).regex(EMAIL, english("give one address, such as ben@example.com."));
 const time = z.int().min(0).max(8e15);
 const cover = z.object({ standIn: z.object({ email, from: time, until: time }).nullable() });
 const submission = z.object({
@@ -55,6 +57,10 @@ export async function tabRoutes(tab: Tab, { isLocal, tenants, clientId, page, ke
   await tab.store.listings.addOlder();
   const signIn = isLocal ? localSignIn : entraSignIn(clientId, tenants, keysUrl);
   const viewerOf = (c: RequestContext) => signIn(c.req.header("authorization"));
+  // The page names the locale of Teams, which may not be the browser's.
+  const wordsOf = (c: RequestContext) =>
+    wordsFor({ locale: /^[\w-]{2,40}/.exec(c.req.header("accept-language") ?? "")?.[0] });
+  const tabFor = (c: RequestContext): Tab => ({ ...tab, t: wordsOf(c) });
   const routes = new Hono<{ Bindings: HttpBindings }>({ strict: false });
 
   routes.use((c, next) => {
@@ -68,28 +74,34 @@ export async function tabRoutes(tab: Tab, { isLocal, tenants, clientId, page, ke
     return c.html(html, 200, { "content-security-policy": policy, "referrer-policy": "no-referrer" });
   });
 
+  // The same for everyone, and needed to say that a sign-in has failed.
+  routes.get("/tab/api/words", compress(), (c) => {
+    const { locale, language, wording } = wordsOf(c);
+    return c.json({ locale, language, wording });
+  });
+
   if (isLocal) routes.get("/tab/api/people", async (c) => c.json(await localPeople(tab.store)));
 
   routes.get("/tab/api/requests", async (c) => {
     const viewer = await viewerOf(c);
     const { after, ...search } = parse(listQuery, c.req.query());
-    return c.json(await pageOf(tab, viewer, search, after));
+    return c.json(await pageOf(tabFor(c), viewer, search, after));
   });
 
   routes.get("/tab/api/choices", async (c) =>
-    c.json(await choicesIn(tab, await viewerOf(c), parse(listQuery, c.req.query()).list)),
+    c.json(await choicesIn(tabFor(c), await viewerOf(c), parse(listQuery, c.req.query()).list)),
   );
 
   routes.get("/tab/api/history.csv", async (c) => {
-    const csv = await historyAsCsv(tab, await viewerOf(c), parse(filters, c.req.query()));
+    const csv = await historyAsCsv(tabFor(c), await viewerOf(c), parse(filters, c.req.query()));
     return c.body(csv, 200, { "content-type": "text/csv; charset=utf-8" });
   });
 
   routes.post("/tab/api/answers", async (c) =>
-    c.json(await answerBatch(tab, await viewerOf(c), parse(batch, await jsonBodyOf(c)).answers)),
+    c.json(await answerBatch(tabFor(c), await viewerOf(c), parse(batch, await jsonBodyOf(c)).answers)),
   );
 
-  routes.get(REQUEST, async (c) => c.json(await readRequest(tab, await viewerOf(c), c.req.param("id"))));
+  routes.get(REQUEST, async (c) => c.json(await readRequest(tabFor(c), await viewerOf(c), c.req.param("id"))));
 
   routes.get(`${REQUEST}/files/:index{\\d}`, async (c) => {
     const bytes = await readFile(tab, await viewerOf(c), c.req.param("id"), Number(c.req.param("index")));
@@ -97,29 +109,29 @@ export async function tabRoutes(tab: Tab, { isLocal, tenants, clientId, page, ke
   });
 
   routes.post(`${REQUEST}/answer`, async (c) => {
-    await answerRequest(tab, await viewerOf(c), c.req.param("id"), parse(submission, await jsonBodyOf(c)));
+    await answerRequest(tabFor(c), await viewerOf(c), c.req.param("id"), parse(submission, await jsonBodyOf(c)));
     return c.json({});
   });
 
   routes.post(`${REQUEST}/cancel`, async (c) => {
-    await cancelOwnRequest(tab, await viewerOf(c), c.req.param("id"));
+    await cancelOwnRequest(tabFor(c), await viewerOf(c), c.req.param("id"));
     return c.json({});
   });
 
   routes.post(`${REQUEST}/hand-on`, async (c) => {
     await handRequestOn(
-      tab,
+      tabFor(c),
       await viewerOf(c),
       c.req.param("id"),
-      parse(z.object({ email }), await jsonBodyOf(c)).email,
+      parse(z.object({ email }), await jsonBodyOf(c), wordsOf(c)).email,
     );
     return c.json({});
   });
 
-  routes.get("/tab/api/cover", async (c) => c.json(await coverOf(tab, await viewerOf(c))));
+  routes.get("/tab/api/cover", async (c) => c.json(await coverOf(tabFor(c), await viewerOf(c))));
 
   routes.post("/tab/api/cover", async (c) =>
-    c.json(await nameStandIn(tab, await viewerOf(c), parse(cover, await jsonBodyOf(c)).standIn)),
+    c.json(await nameStandIn(tabFor(c), await viewerOf(c), parse(cover, await jsonBodyOf(c), wordsOf(c)).standIn)),
   );
 
   routes.notFound((c) => c.json({ error: "Not found." }, 404));
@@ -127,11 +139,16 @@ export async function tabRoutes(tab: Tab, { isLocal, tenants, clientId, page, ke
   return routes.onError((error) => Promise.reject(error));
 }
 
-function parse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, t: Words = english): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
-  throw new HTTPException(400, { message: `Check ${issue?.path.join(".") || "the body"}: ${issue?.message}` });
+  throw new HTTPException(400, {
+    message: t("Check {field}: {problem}", {
+      field: issue?.path.join(".") || "the body",
+      problem: captionIn(t, issue?.message ?? ""),
+    }),
+  });
 }
 
 /** Teams, and the other Microsoft 365 apps that show a personal tab. */
@@ -149,8 +166,9 @@ const digestOf = (source: string) => `'sha256-${hash("sha256", source, "base64")
 
 /** The whole page in one response, with a policy that lets nothing else run, load or be called. */
 function documentOf({ script, style }: CompiledPage, isLocal: boolean): { html: string; policy: string } {
+  const isReworded = Object.keys(wordsFor(undefined).wording).length > 0;
   const html = `<!doctype html>
-<html lang="en" data-sign-in="${isLocal ? "local" : "teams"}">
+<html lang="en" data-sign-in="${isLocal ? "local" : "teams"}" data-reworded="${isReworded}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Approvals</title>

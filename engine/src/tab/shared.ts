@@ -9,6 +9,7 @@ export { isField, specOf } from "../cards/fields.ts";
 export { isSafeLink, markdownOf } from "../cards/literal.ts";
 export { blocksOf, cellsOf, columnsOf, rowsOf, spansOf, textOf } from "../cards/text.ts";
 export { type CardNode, findAll } from "../cards/tree.ts";
+export { createWords, english, isEnglish, type Words } from "../languages/words.ts";
 
 /** Who is signed in. `id` is empty until the members API has given their Teams id. */
 export type Viewer = Person & { tenantId: string };

@@ -2,6 +2,7 @@ import { HTTPException } from "hono/http-exception";
 import { createRemoteJWKSet, decodeJwt, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import * as z from "zod";
 import { everyoneAsked, type RequestStore } from "../bot/internals.ts";
+import { english } from "../languages/index.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
 import { COLLEAGUES } from "./access.ts";
 import type { Viewer } from "./shared.ts";
@@ -19,7 +20,7 @@ const claims = z.object({
   exp: z.number(),
 });
 
-const signedOut = () => new HTTPException(401, { message: "Your sign-in was not accepted." });
+const signedOut = () => new HTTPException(401, { message: english("Your sign-in was not accepted.") });
 
 /** Teams single sign-on, with the version 2 tokens that aad.manifest.json asks for. */
 export function entraSignIn(clientId: string | undefined, tenants: string[], keysUrl?: string): SignIn {

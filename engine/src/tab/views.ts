@@ -6,6 +6,7 @@ import {
   currentSpec,
   enteredIn,
   hasOwnCard,
+  inWordsOf,
   lastChangeOf,
   listNames,
   personalChatOf,
@@ -15,6 +16,7 @@ import {
   seatsToGive,
   whoMayAnswer,
 } from "../bot/internals.ts";
+import { explained, type Words } from "../languages/index.ts";
 import { type Conversation, samePerson } from "../people/person.ts";
 import { type CardNode, clip, findAll, isSubmitButton, markdownOf, plainTextOf } from "../platform.ts";
 import type { Vote } from "../store/documents.ts";
@@ -24,14 +26,13 @@ import type { Button, Detail, HistoryEntry, Status, Summary, Viewer } from "./sh
 /** A request, and what the viewer has to do with it. */
 export type Judged = { request: RequestRow; access: Access };
 
-const CONVERSATIONS: Record<Conversation["type"], string> = {
-  personal: "Personal chat",
-  groupChat: "Group chat",
-  channel: "Channel",
-};
+const nameOfKind = ({ type }: Conversation, t: Words) =>
+  t(type === "personal" ? "Personal chat" : type === "channel" ? "Channel" : "Group chat");
 
 /** Someone who cannot see the card learns where the request stands, and no more of it than the chat has told them. */
-export function summaryOf({ request, access }: Judged, now: number): Summary {
+export function summaryOf({ request: stored, access }: Judged, now: number): Summary {
+const { t } = access;
+const request = inWordsOf(t, stored);
   const { id, spec, votes, answer } = request;
   const { seesCard } = access;
   const { title, preview } = seesCard ? openingOf(spec.card) : quotedTo({ request, access });
@@ -51,12 +52,12 @@ export function summaryOf({ request, access }: Judged, now: number): Summary {
     kind: spec.flow,
     requester: spec.requester?.name,
     startedBy: spec.startedBy?.name ?? spec.caller?.label,
-    approvers: whoMayAnswer(request),
-    conversation: (seesCard && where.name) || CONVERSATIONS[where.type],
+    approvers: whoMayAnswer(request, t),
+    conversation: (seesCard && where.name) || nameOfKind(where, t),
     isOutside: !seesCard && !access.isRequester,
     status,
     decision: answer?.status === "answered" ? answer.title : undefined,
-    decidedBy: listNames(deciders, "and") || undefined,
+    decidedBy: listNames(deciders, "and", t) || undefined,
     agreed: (answer ? votes : countedVotes(request)).length,
     needed: spec.rule.needed,
     askedAt: request.created_at,
@@ -81,13 +82,14 @@ export const isBatchable = (request: RequestRow): boolean =>
   Boolean(request.spec.batch) && !request.spec.files && currentSpec(request) === request.spec;
 
 export function detailOf(judged: Judged, now: number): Detail {
-  const { request, access } = judged;
+  const { access } = judged;
+  const request = inWordsOf(access.t, judged.request);
   const summary = summaryOf(judged, now);
   const isOpen = summary.status === "open";
   return {
     ...summary,
-    card: access.seesCard ? (request.answer ? request.spec : currentSpec(request)).card : undefined,
-    buttons: isOpen && access.isApprover ? buttonsOf(judged) : [],
+    card: access.seesCard ? (request.answer ? request.spec : currentSpec(request, access.t)).card : undefined,
+    buttons: isOpen && access.isApprover ? buttonsOf({ request, access }) : [],
     files: access.seesCard ? (request.spec.files ?? []).map(({ name, size }) => ({ name, size })) : [],
     chosen: request.votes.findLast(({ by }) => samePerson(by, access.person))?.title,
     canHandOn:
@@ -113,7 +115,7 @@ export async function runOf(tab: Tab, viewer: Viewer, runId: string) {
 
   const { title, preview, askedAt } = summaryOf(stages.find(({ access }) => access.seesCard) ?? first, tab.now());
   const entered = stages.flatMap(({ request: { spec, votes }, access }) =>
-    votes.filter(({ by }) => samePerson(by, access.person)).flatMap((vote) => enteredIn(spec, vote)),
+    votes.filter(({ by }) => samePerson(by, access.person)).flatMap((vote) => enteredIn(spec, vote, tab.t)),
   );
   const opening = [preview, ...entered.map(({ label, text }) => `${label}: ${text}`)].filter(Boolean).join(" · ");
   const summary = { ...summaryOf(current, tab.now()), title, preview: clip(opening, 200), askedAt, batch: undefined };
@@ -145,14 +147,15 @@ function kindOf({ buttons }: RequestSpec, { title, value }: Vote): "answered" | 
   return chosen?.rejects ? "declined" : "answered";
 }
 
-export function historyOf({ request, access: { seesCard } }: Judged): HistoryEntry[] {
+export function historyOf({ request: stored, access: { seesCard, t } }: Judged): HistoryEntry[] {
+  const request = inWordsOf(t, stored);
   const { spec, votes, answer, created_at, settled_at } = request;
   const history: HistoryEntry[] = [
-    { event: "asked", at: created_at, by: spec.requester?.name, of: whoMayAnswer(request) },
+    { event: "asked", at: created_at, by: spec.requester?.name, of: whoMayAnswer(request, t) },
   ];
   for (const vote of votes) {
     const { by, title, via, at } = vote;
-    const entered = seesCard ? enteredIn(spec, vote) : undefined;
+    const entered = seesCard ? enteredIn(spec, vote, t) : undefined;
     history.push({
       event: kindOf(spec, vote),
       at: Date.parse(at),
@@ -165,7 +168,7 @@ export function historyOf({ request, access: { seesCard } }: Judged): HistoryEnt
   }
   if (answer && answer.status !== "answered") {
     const { status, by, reason, via } = { by: undefined, reason: undefined, via: undefined, ...answer };
-    const entered = reason && seesCard ? [{ label: "Reason", text: reason }] : undefined;
+    const entered = reason && seesCard ? [{ label: t("Reason"), text: explained(t, reason) }] : undefined;
     history.push({ event: status, at: settled_at ?? created_at, by: by?.name, via, entered });
   }
   return history;

@@ -3,13 +3,17 @@ import {
   type BatchResult,
   type Choices,
   type Cover,
+  createWords,
   type Detail,
+  english,
+  isEnglish,
   type ListName,
   PAGE_SIZE,
   type Page,
   type Search,
   type Submission,
   type WantedStandIn,
+  type Words,
 } from "copilotkit-teams-engine/tab/page";
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 
@@ -50,7 +54,27 @@ export async function fetchFromBot<T>(
   const body = await (response?.ok ? read(response) : response?.json())?.catch(() => undefined);
   if (response?.ok && body) return body;
   const status = response?.ok ? 0 : (response?.status ?? 0);
-  throw new ApiError(status, body?.error ?? "The bot did not answer. Check your connection.");
+  throw new ApiError(
+    status,
+    (status === 401 && body?.error === english("Your sign-in was not accepted.")
+      ? t("Your sign-in was not accepted.")
+      : body?.error) ?? t("The bot did not answer. Check your connection."),
+  );
+}
+
+/** The page's sentences, in the reader's language. They are set before the page is drawn. */
+export let t: Words = english;
+
+export async function speak(wanted: string): Promise<void> {
+  const root = document.documentElement;
+  const inEnglish = { locale: isEnglish(wanted) ? wanted : navigator.language, language: "en", wording: {} };
+  const { locale, language, wording } =
+    isEnglish(wanted) && root.dataset.reworded !== "true"
+      ? inEnglish
+      : await fetchFromBot<Words>("words", { headers: { "accept-language": wanted } }).catch(() => inEnglish);
+  t = createWords(locale, language, wording);
+  root.lang = language;
+  document.title = t("Approvals");
 }
 
 export type Api = ReturnType<typeof apiFor>;
@@ -61,9 +85,9 @@ const queryOf = ({ list, text = "", person = "", kind = "" }: Search) =>
 export function apiFor(host: Host) {
   async function call<T>(path: string, body?: object, read?: (response: Response) => Promise<T>): Promise<T> {
     const authorization = await host.authorization().catch((error: Error) => {
-      throw new ApiError(401, `Teams could not sign you in (${error.message}).`);
+      throw new ApiError(401, t("Teams could not sign you in ({reason}).", { reason: error.message }));
     });
-    const headers = { authorization, "content-type": "application/json" };
+    const headers = { authorization, "content-type": "application/json", "accept-language": t.locale };
     return fetchFromBot(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) }, read);
   }
   const download = (path: string) => call(path, undefined, (response) => response.blob());

@@ -2,7 +2,7 @@
 
 import type { BatchResult, Summary } from "copilotkit-teams-engine/tab/page";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Api, ApiError } from "./api.ts";
+import { type Api, type ApiError, t } from "./api.ts";
 import { EarlyNotice, SteadyButton, useGuard } from "./buttons.tsx";
 import { Icon, Notice } from "./parts.tsx";
 
@@ -19,9 +19,9 @@ export function BatchBar({ requests, onChoose }: { requests: Summary[]; onChoose
   const shared = requests[0]?.batch?.filter(({ title }) => requests.every((request) => buttonFor(request, title)));
   if (!shared) return null;
   return (
-    <section class="batch-bar" aria-label="Selected requests">
-      <strong>{requests.length} selected</strong>
-      {shared.length === 0 && <span class="subtle">They have no button in common.</span>}
+    <section class="batch-bar" aria-label={t("Selected requests")}>
+      <strong>{t("{count} selected", { count: requests.length })}</strong>
+      {shared.length === 0 && <span class="subtle">{t("They have no button in common.")}</span>}
       {shared.map(({ title, style }) => (
         <button type="button" class="button" data-style={style} onClick={() => onChoose({ title, requests })}>
           {title}…
@@ -68,7 +68,9 @@ export function BatchDialog({ batch: { title, requests }, api, onChange, onClose
       onCancel={(event) => isBusy && event.preventDefault()}
     >
       <h2 id="batch" tabIndex={-1} ref={heading}>
-        {results ? `You chose “${title}” for ${counted} of ${requests.length}` : `Choose “${title}” for these?`}
+        {results
+          ? t("You chose “{title}” for {counted} of {total}", { title, counted: counted ?? 0, total: requests.length })
+          : t("Choose “{title}” for these?", { title })}
       </h2>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a long list scrolls, and the keyboard must reach it */}
       <ol tabIndex={0}>
@@ -80,23 +82,27 @@ export function BatchDialog({ batch: { title, requests }, api, onChange, onClose
               <p dir="auto">{preview}</p>
               {result && (
                 <p class="result" data-tone={result.error ? "bad" : "good"}>
-                  <Icon name={result.error ? "alert" : "check"} /> {result.error ?? "Counted"}
+                  <Icon name={result.error ? "alert" : "check"} /> {result.error ?? t("Counted")}
                 </p>
               )}
             </li>
           );
         })}
       </ol>
-      {error && <Notice>{error.message} Some may have been counted. Sending them again counts none twice.</Notice>}
+      {error && (
+        <Notice>
+          {error.message} {t("Some may have been counted. Sending them again counts none twice.")}
+        </Notice>
+      )}
       <EarlyNotice guard={guard} />
       <div class="actions">
         {!results && (
           <SteadyButton key="yes" guard={guard} look="primary" onPress={send}>
-            {`Yes, “${title}” for ${requests.length}`}
+            {t("Yes, “{title}” for {total}", { title, total: requests.length })}
           </SteadyButton>
         )}
         <SteadyButton key="close" guard={guard} onPress={() => dialog.current?.close()}>
-          {results || error ? "Close" : "No, go back"}
+          {results || error ? t("Close") : t("No, go back")}
         </SteadyButton>
       </div>
     </dialog>

@@ -1,6 +1,8 @@
 /** @jsxImportSource preact */
+
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { t } from "./api.ts";
 import { Notice } from "./parts.tsx";
 
 /** Longer than a double click, and than it takes to notice that something has moved. */
@@ -116,5 +118,5 @@ export function ConfirmedButton({ yes, no, ...props }: Props & { yes: string; no
 
 export const EarlyNotice = ({ guard }: Pick<Props, "guard">) =>
   guard.wasEarly && (
-    <Notice>The page had only just changed, so that press did nothing. Press again if you mean it.</Notice>
+    <Notice>{t("The page had only just changed, so that press did nothing. Press again if you mean it.")}</Notice>
   );

@@ -19,6 +19,7 @@ import { decodeHTMLStrict } from "entities";
 import { Lexer, type MarkedToken, type Token } from "marked";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { t } from "./api.ts";
 import { Field } from "./fields.tsx";
 import { Notice } from "./parts.tsx";
 
@@ -67,7 +68,9 @@ function contentOf(node: CardNode): ComponentChildren {
     case "image":
       return <Picture node={node} />;
     case "raw":
-      return <Notice>Part of this request shows only on its card. Read it in the chat before you answer.</Notice>;
+      return (
+        <Notice>{t("Part of this request shows only on its card. Read it in the chat before you answer.")}</Notice>
+      );
   }
 }
 
@@ -152,7 +155,7 @@ function Chart({ node }: NodeProps) {
         {data.map(({ label, value }) => (
           <tr>
             <th scope="row">{label}</th>
-            <td data-align="right">{value}</td>
+            <td data-align="right">{t.number(value)}</td>
             <td class="plot">
               <div
                 class="bar"
@@ -174,7 +177,7 @@ function Picture({ node }: NodeProps) {
   if (!isSafeLink(url)) return <img src={url} alt={alt} />;
   return (
     <a href={url} target="_blank" rel="noreferrer">
-      Open image: {alt}
+      {t("Open image: {description}", { description: alt ?? "" })}
     </a>
   );
 }

@@ -4,7 +4,7 @@
 import type { Cover } from "copilotkit-teams-engine/tab/page";
 import type { ComponentChildren } from "preact";
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
-import { type Api, type ApiError, refreshAll, useLive } from "./api.ts";
+import { type Api, type ApiError, refreshAll, t, useLive } from "./api.ts";
 import { EarlyNotice, SteadyButton, useGuard } from "./buttons.tsx";
 import { Notice } from "./parts.tsx";
 
@@ -57,7 +57,7 @@ function FormDialog({ title, children, actions, onClose }: DialogProps) {
           </SteadyButton>
         ))}
         <SteadyButton key="close" guard={guard} onPress={() => dialog.current?.close()}>
-          Close
+          {t("Close")}
         </SteadyButton>
       </div>
     </dialog>
@@ -66,16 +66,16 @@ function FormDialog({ title, children, actions, onClose }: DialogProps) {
 
 const Address = () => (
   <label class="field">
-    <span>Their e-mail address</span>
+    <span>{t("Their e-mail address")}</span>
     <input name="email" inputMode="email" autoCapitalize="none" required maxLength={320} />
   </label>
 );
 
 export function HandOnDialog({ send, onClose }: { send(email: string): Promise<unknown>; onClose(): void }) {
-  const action = { title: "Hand it on", readsForm: true, send: (form: FormData) => send(String(form.get("email"))) };
+  const action = { title: t("Hand it on"), readsForm: true, send: (form: FormData) => send(String(form.get("email"))) };
   return (
-    <FormDialog title="Hand this request on" actions={[action]} onClose={onClose}>
-      <p>They will answer in your place, and you no longer can.</p>
+    <FormDialog title={t("Hand this request on")} actions={[action]} onClose={onClose}>
+      <p>{t("They will answer in your place, and you no longer can.")}</p>
       <Address />
     </FormDialog>
   );
@@ -87,9 +87,9 @@ function startOf(day: unknown, daysLater = 0): number {
   return date.setDate(date.getDate() + daysLater);
 }
 
-function describe({ name = "Someone", from, until }: NonNullable<Cover["standIn"]>): string {
-  const days = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" }).formatRange(from, until - 1);
-  return `${name} stands in, ${days}`;
+function describe({ name = t("Someone"), from, until }: NonNullable<Cover["standIn"]>): string {
+  const days = new Intl.DateTimeFormat(t.locale, { month: "short", day: "numeric" }).formatRange(from, until - 1);
+  return t("{name} stands in, {days}", { name, days });
 }
 
 export function StandIn({ api }: { api: Api }) {
@@ -106,24 +106,24 @@ export function StandIn({ api }: { api: Api }) {
       })
       .then(refreshAll);
   const actions = [
-    { title: "Name them", readsForm: true, send: name },
-    ...(standIn ? [{ title: "End the cover", send: () => api.setCover(null).then(refreshAll) }] : []),
+    { title: t("Name them"), readsForm: true, send: name },
+    ...(standIn ? [{ title: t("End the cover"), send: () => api.setCover(null).then(refreshAll) }] : []),
   ];
   return (
     <>
       <button type="button" class="button quiet" onClick={() => setOpen(true)}>
-        {standIn ? describe(standIn) : "Name a stand-in"}
+        {standIn ? describe(standIn) : t("Name a stand-in")}
       </button>
       {isOpen && (
-        <FormDialog title="Your stand-in" actions={actions} onClose={() => setOpen(false)}>
-          <p>On these days they can answer in your place, where a request allows it. You still can too.</p>
+        <FormDialog title={t("Your stand-in")} actions={actions} onClose={() => setOpen(false)}>
+          <p>{t("On these days they can answer in your place, where a request allows it. You still can too.")}</p>
           <Address />
           <label class="field">
-            <span>First day</span>
+            <span>{t("First day")}</span>
             <input type="date" name="first" required defaultValue={today} max="9999-12-31" />
           </label>
           <label class="field">
-            <span>Last day</span>
+            <span>{t("Last day")}</span>
             <input type="date" name="last" required min={today} max="9999-12-31" />
           </label>
         </FormDialog>

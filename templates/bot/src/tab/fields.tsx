@@ -1,4 +1,5 @@
 /** @jsxImportSource preact */
+
 import {
   type Button,
   type CardNode,
@@ -7,10 +8,13 @@ import {
   type Submission,
   specOf,
 } from "copilotkit-teams-engine/tab/page";
+import { t } from "./api.ts";
 import { type Control, controlsIn } from "./memory.ts";
 
 /** Without a limit, a date field takes years of up to six digits. */
 const LAST_DATE = "9999-12-31";
+
+const decimalMark = () => t.number(0.5).charAt(1);
 
 /** The prefix keeps a field's name from hiding a property of the form. */
 const nameInForm = (name: string) => `field:${name}`;
@@ -46,7 +50,7 @@ export function Field({ node }: { node: CardNode }) {
     return (
       <fieldset class="field">
         <legend>{title}</legend>
-        {spec.search && <input type="search" aria-label={`Search ${label}`} onInput={narrowOptions} />}
+        {spec.search && <input type="search" aria-label={t("Search {label}", { label })} onInput={narrowOptions} />}
         {options.map((option) => (
           <label class="option">
             <input
@@ -67,7 +71,7 @@ export function Field({ node }: { node: CardNode }) {
       <label class="field">
         {title}
         <input name={name} required={required} defaultValue={String(value ?? "")} />
-        <small>Pick people on the card in the chat, or paste Entra object ids here.</small>
+        <small>{t("Pick people on the card in the chat, or paste Entra object ids here.")}</small>
       </label>
     );
   }
@@ -79,7 +83,7 @@ export function Field({ node }: { node: CardNode }) {
       {title}
       {kind === "select" ? (
         <select name={name} required={required}>
-          <option value="">{placeholder ?? "Choose…"}</option>
+          <option value="">{placeholder ?? t("Choose…")}</option>
           {options.map((option) => (
             <option value={option.value} selected={option.value === value}>
               {option.label}
@@ -91,6 +95,7 @@ export function Field({ node }: { node: CardNode }) {
         // The decimal keypad of an iPhone has no minus.
         <input
           {...typed}
+          defaultValue={typed.defaultValue.replace(".", decimalMark())}
           inputMode={Number(min) >= 0 ? "decimal" : "text"}
           onInput={({ currentTarget }) => currentTarget.setCustomValidity("")}
         />
@@ -127,7 +132,8 @@ export function readForm(form: HTMLFormElement, card: CardNode): Submission["fie
     if (kind !== "number") return [name, kind === "multiselect" ? values : (values[0] ?? "")];
     const input = form.elements.namedItem(nameInForm(name)) as HTMLInputElement;
     // The card's own value was not typed by anyone, so it is in no doubt.
-    const { text, problem = "" } = input.value === input.defaultValue ? { text: input.value } : readNumber(input.value);
+    const { text, problem = "" } =
+      input.value === input.defaultValue ? { text: input.value.replace(decimalMark(), ".") } : readNumber(input.value);
     input.setCustomValidity(problem);
     return [name, text];
   });
@@ -158,7 +164,7 @@ export function problemsIn(
 /** The rest is in the browser's words, because only it knows how its date and time fields write their values. */
 function problemWith({ kind, required }: ReturnType<typeof specOf>, control: Control, value: string) {
   const { badInput, valid } = control.validity;
-  if (required && !value && !badInput) return kind === "toggle" ? "Tick this." : "Fill this in.";
+  if (required && !value && !badInput) return kind === "toggle" ? t("Tick this.") : t("Fill this in.");
   return valid ? undefined : control.validationMessage;
 }
 
@@ -178,13 +184,22 @@ function readNumber(typed: string): { text: string; problem?: string } {
   const [, before, after] = AMBIGUOUS.exec(text) ?? [];
   if (after) {
     const decimals = after.endsWith("0") ? after.slice(0, 2) : `${after}0`;
-    return refuse(`${text} can be read in two ways. Write ${before}${after} or ${before}.${decimals}.`);
+    return refuse(
+      t("{typed} can be read in two ways. Write {whole} or {decimal}.", {
+        typed: text,
+        whole: before + after,
+        decimal: before + decimalMark() + decimals,
+      }),
+    );
   }
   const [, sign, whole, separator, mark, decimals = ""] = NUMBER.exec(text) ?? [];
-  if (!(whole || decimals) || (mark && mark === separator)) return refuse("Write a number, such as 1250 or 12.50.");
+  if (!(whole || decimals) || (mark && mark === separator))
+    return refuse(t("Write a number, such as 1250 or {decimal}.", { decimal: t.number(12.5, 2) }));
 
   const digits = whole?.replace(/\D/g, "");
   const plain = `${sign}${digits}${decimals && `.${decimals}`}`;
   const isExact = `${digits}${decimals}`.replace(/^0+|0+$/g, "").length <= EXACT_DIGITS || `${Number(plain)}` === plain;
-  return isExact ? { text: plain } : refuse(`Write at most ${EXACT_DIGITS} digits, such as 1250.75.`);
+  return isExact
+    ? { text: plain }
+    : refuse(t("Write at most {count} digits, such as {decimal}.", { count: EXACT_DIGITS, decimal: 1250.75 }));
 }

@@ -2,7 +2,7 @@
 
 import { type ListName, PAGE_SIZE, type Page } from "copilotkit-teams-engine/tab/page";
 import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { apiFor, type Host, refreshAll, useLive } from "./api.ts";
+import { apiFor, type Host, refreshAll, t, useLive } from "./api.ts";
 import { type Batch, BatchBar, BatchDialog } from "./batch.tsx";
 import { StandIn } from "./cover.tsx";
 import { Filters, isFiltered, RequestList } from "./list.tsx";
@@ -76,7 +76,7 @@ export function Inbox({ host }: { host: Host }) {
     <main class="inbox" data-showing={openId ? "request" : "list"}>
       <div class="list-pane">
         <header>
-          <h1>Approvals</h1>
+          <h1>{t("Approvals")}</h1>
           <StandIn api={api} />
         </header>
         <Tabs
@@ -113,8 +113,8 @@ export function Inbox({ host }: { host: Host }) {
           <Request key={openId} id={openId} api={api} host={host} memory={memory} next={next} onOpen={open} />
         ) : (
           hasRows && (
-            <Placeholder icon="document" title="Choose a request">
-              Read it in full, answer it, and see who has decided.
+            <Placeholder icon="document" title={t("Choose a request")}>
+              {t("Read it in full, answer it, and see who has decided.")}
             </Placeholder>
           )
         )}
@@ -124,13 +124,13 @@ export function Inbox({ host }: { host: Host }) {
   );
 }
 
-const TITLES: Record<ListName, string> = { waiting: "Waiting for me", sent: "Sent", history: "History" };
-const NAMES = Object.keys(TITLES) as ListName[];
+const NAMES: ListName[] = ["waiting", "sent", "history"];
 
 type TabsProps = { current: ListName; onChange(name: ListName): void; waiting?: Page };
 
 function Tabs({ current, onChange, waiting }: TabsProps) {
-  const count = waiting?.total ? `${waiting.total.toLocaleString()}${waiting.incomplete ? "+" : ""}` : "";
+  const titles = { waiting: t("Waiting for me"), sent: t("Sent"), history: t("History") };
+  const count = waiting?.total ? `${waiting.total.toLocaleString(t.locale)}${waiting.incomplete ? "+" : ""}` : "";
 
   function onKeyDown(event: KeyboardEvent) {
     const index = NAMES.indexOf(current);
@@ -144,7 +144,7 @@ function Tabs({ current, onChange, waiting }: TabsProps) {
 
   return (
     <>
-      <div class="tabs" role="tablist" aria-label="Lists" onKeyDown={onKeyDown}>
+      <div class="tabs" role="tablist" aria-label={t("Lists")} onKeyDown={onKeyDown}>
         {NAMES.map((name) => (
           <button
             type="button"
@@ -155,12 +155,12 @@ function Tabs({ current, onChange, waiting }: TabsProps) {
             tabIndex={name === current ? 0 : -1}
             onClick={() => onChange(name)}
           >
-            {TITLES[name]} {name === "waiting" && count && <span class="count">{count}</span>}
+            {titles[name]} {name === "waiting" && count && <span class="count">{count}</span>}
           </button>
         ))}
       </div>
       <p class="unseen" aria-live="polite">
-        {waiting && `${count || "Nothing"} waiting for you.`}
+        {waiting && (count ? t("{total} waiting for you.", { total: count }) : t("Nothing waiting for you."))}
       </p>
     </>
   );

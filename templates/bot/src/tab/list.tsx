@@ -2,7 +2,7 @@
 
 import { type Choices, type ListName, MOST_IN_BATCH, type Page, type Summary } from "copilotkit-teams-engine/tab/page";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { type Api, type ApiError, type Live, save } from "./api.ts";
+import { type Api, type ApiError, type Live, save, t } from "./api.ts";
 import type { View } from "./memory.ts";
 import { Avatar, Failure, Icon, Loading, Notice, Placeholder, StatusBadge, Time, TimeLeft } from "./parts.tsx";
 
@@ -51,11 +51,13 @@ export function Filters({ api, view, total, onChange }: FiltersProps) {
       onChange={({ currentTarget }) => onChange({ [name]: currentTarget.value, pages: 1 })}
     >
       <option value="">{all}</option>
-      {[...new Set([...options, ...(chosen ? [chosen] : [])])].sort(new Intl.Collator().compare).map((option) => (
-        <option key={option} value={option}>
-          {option}
-        </option>
-      ))}
+      {[...new Set([...options, ...(chosen ? [chosen] : [])])]
+        .sort(new Intl.Collator(t.locale).compare)
+        .map((option) => (
+          <option key={option} value={option}>
+            {option}
+          </option>
+        ))}
     </select>
   );
 
@@ -64,20 +66,21 @@ export function Filters({ api, view, total, onChange }: FiltersProps) {
     <search class="filters">
       <input
         type="search"
-        aria-label="Search"
-        placeholder="Search"
+        aria-label={t("Search")}
+        placeholder={t("Search")}
         maxLength={200}
         value={text}
         onInput={({ currentTarget }) => onType(currentTarget.value)}
       />
-      {select("person", "Person", "Anyone", person, choices.people)}
-      {select("kind", "Kind", "Any kind", kind, choices.kinds)}
+      {select("person", t("Person"), t("Anyone"), person, choices.people)}
+      {select("kind", t("Kind"), t("Any kind"), kind, choices.kinds)}
       <p class="subtle" role="status">
-        {total !== undefined && (total === 1 ? "1 request" : `${total.toLocaleString()} requests`)}
+        {total !== undefined &&
+          t("{count} requests", { count: total }).replace(/\d{4,}/, total.toLocaleString(t.locale))}
       </p>
       {list === "history" && (
         <button type="button" class="button quiet" aria-busy={exporting && !exporting.problem} onClick={exportHistory}>
-          <Icon name="download" /> Export CSV
+          <Icon name="download" /> {t("Export CSV")}
         </button>
       )}
       {exporting?.problem && <Notice>{exporting.problem}</Notice>}
@@ -85,12 +88,26 @@ export function Filters({ api, view, total, onChange }: FiltersProps) {
   );
 }
 
-const EMPTY = {
-  waiting: { icon: "inbox", title: "You’re all caught up", children: "Requests that need your answer appear here." },
-  sent: { icon: "send", title: "Nothing sent yet", children: "Ask the bot for an approval, and follow it here." },
-  history: { icon: "clock", title: "No history yet", children: "Requests move here once they no longer need you." },
-} as const;
-const NO_MATCH = { icon: "search", title: "Nothing matches", children: "Try fewer words, or another filter." } as const;
+const emptyLists = () =>
+  ({
+    waiting: {
+      icon: "inbox",
+      title: t("You’re all caught up"),
+      children: t("Requests that need your answer appear here."),
+    },
+    sent: {
+      icon: "send",
+      title: t("Nothing sent yet"),
+      children: t("Ask the bot for an approval, and follow it here."),
+    },
+    history: {
+      icon: "clock",
+      title: t("No history yet"),
+      children: t("Requests move here once they no longer need you."),
+    },
+  }) as const;
+const noMatch = () =>
+  ({ icon: "search", title: t("Nothing matches"), children: t("Try fewer words, or another filter.") }) as const;
 
 type ListProps = {
   view: View;
@@ -121,10 +138,16 @@ export function RequestList({ view, list: { data, error }, selected, onSelect, o
 
   return (
     <>
-      {error && <Notice canRetry>This list may be out of date. {error.message}</Notice>}
-      {incomplete && !error && <Notice>Still asking Teams which conversations you are in. More may appear.</Notice>}
+      {error && (
+        <Notice canRetry>
+          {t("This list may be out of date.")} {error.message}
+        </Notice>
+      )}
+      {incomplete && !error && (
+        <Notice>{t("Still asking Teams which conversations you are in. More may appear.")}</Notice>
+      )}
       {requests.length === 0 && !next && !incomplete && (
-        <Placeholder {...(isFiltered(view) ? NO_MATCH : EMPTY[view.list])} />
+        <Placeholder {...(isFiltered(view) ? noMatch() : emptyLists()[view.list])} />
       )}
       {selectable.length > 1 && (
         <label class="option select-all">
@@ -133,7 +156,7 @@ export function RequestList({ view, list: { data, error }, selected, onSelect, o
             checked={selectable.every((id) => selected.includes(id))}
             onChange={({ currentTarget }) => onSelect(currentTarget.checked ? selectable : [])}
           />
-          Select the {selectable.length} that can be answered together
+          {t("Select the {count} that can be answered together", { count: selectable.length })}
         </label>
       )}
       <ul>
@@ -152,7 +175,7 @@ export function RequestList({ view, list: { data, error }, selected, onSelect, o
                   <input
                     {...keys}
                     type="checkbox"
-                    aria-label={`Select ${request.title} ${request.preview}`}
+                    aria-label={t("Select {request}", { request: `${request.title} ${request.preview}` })}
                     checked={isSelected}
                     disabled={!isSelected && selected.length >= MOST_IN_BATCH}
                     onChange={() => onSelect(isSelected ? selected.filter((other) => other !== id) : [...selected, id])}
@@ -175,7 +198,7 @@ export function RequestList({ view, list: { data, error }, selected, onSelect, o
       </ul>
       {next && (
         <button type="button" class="button more" onClick={onMore}>
-          Show more
+          {t("Show more")}
         </button>
       )}
     </>
@@ -184,11 +207,11 @@ export function RequestList({ view, list: { data, error }, selected, onSelect, o
 
 function Row({ request, list }: { request: Summary; list: ListName }) {
   const { title, preview, requester, approvers, decidedBy, isOutside, status, needed } = request;
-  const from = requester ?? "Automated";
+  const from = requester ?? t("Automated");
   const people = {
     waiting: from,
-    sent: decidedBy ? `By ${decidedBy}` : `To ${approvers}`,
-    history: decidedBy ? `By ${decidedBy} · from ${from}` : from,
+    sent: decidedBy ? t("By {name}", { name: decidedBy }) : t("To {approvers}", { approvers }),
+    history: decidedBy ? t("By {name} · from {requester}", { name: decidedBy, requester: from }) : from,
   };
   return (
     <>
@@ -199,7 +222,7 @@ function Row({ request, list }: { request: Summary; list: ListName }) {
           <Time at={list === "history" ? request.changedAt : request.askedAt} brief />
         </span>{" "}
         <span class="preview" dir="auto">
-          {isOutside ? "Asked in a conversation that you are not in." : preview}
+          {isOutside ? t("Asked in a conversation that you are not in.") : preview}
         </span>{" "}
         <span class="row-line">
           <bdi class="subtle">{people[list]}</bdi>{" "}

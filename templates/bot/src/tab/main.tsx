@@ -1,5 +1,7 @@
 /** @jsxImportSource preact */
+
 import { type ComponentChild, render } from "preact";
+import { speak, t } from "./api.ts";
 import { Inbox } from "./inbox.tsx";
 import { LocalInbox } from "./local.tsx";
 import { Alone, Loading, Placeholder } from "./parts.tsx";
@@ -25,10 +27,11 @@ async function startInTeams() {
     const { connectToTeams } = await import("./teams.ts");
     show(<Inbox host={await connectToTeams(setTheme)} />);
   } catch {
+    await speak(navigator.language);
     followSystemTheme();
     showAlone(
-      <Placeholder icon="lock" title="Open this page in Teams">
-        Teams signs you in. Open the app there and choose its Approvals tab.
+      <Placeholder icon="lock" title={t("Open this page in Teams")}>
+        {t("Teams signs you in. Open the app there and choose its Approvals tab.")}
       </Placeholder>,
     );
   }
@@ -36,7 +39,7 @@ async function startInTeams() {
 
 if (document.documentElement.dataset.signIn === "local") {
   followSystemTheme();
-  show(<LocalInbox />);
+  void speak(navigator.language).then(() => show(<LocalInbox />));
 } else {
   void startInTeams();
 }

@@ -2,7 +2,7 @@
 
 import type { Summary } from "copilotkit-teams-engine/tab/page";
 import type { ComponentChildren } from "preact";
-import { type ApiError, refreshAll } from "./api.ts";
+import { type ApiError, refreshAll, t } from "./api.ts";
 
 const RING = "M10 2.5a7.5 7.5 0 1 0 0 15 7.5 7.5 0 0 0 0-15z";
 
@@ -32,24 +32,25 @@ export const Icon = ({ name }: { name: IconName }) => (
 );
 
 export const LOOKS = {
-  asked: { label: "Asked", icon: "send", tone: "neutral" },
-  open: { label: "Waiting", icon: "clock", tone: "accent" },
-  answered: { label: "Answered", icon: "check", tone: "good" },
-  declined: { label: "Declined", icon: "cross", tone: "bad" },
-  cancelled: { label: "Cancelled", icon: "stop", tone: "neutral" },
-  expired: { label: "Expired", icon: "clock", tone: "neutral" },
-  failed: { label: "Failed", icon: "alert", tone: "bad" },
-  held: { label: "On hold", icon: "alert", tone: "warning" },
-  undeliverable: { label: "Not delivered", icon: "alert", tone: "warning" },
+  asked: { label: () => t("Asked"), icon: "send", tone: "neutral" },
+  open: { label: () => t("Waiting"), icon: "clock", tone: "accent" },
+  answered: { label: () => t("Answered"), icon: "check", tone: "good" },
+  declined: { label: () => t("Declined"), icon: "cross", tone: "bad" },
+  cancelled: { label: () => t("Cancelled"), icon: "stop", tone: "neutral" },
+  expired: { label: () => t("Expired"), icon: "clock", tone: "neutral" },
+  failed: { label: () => t("Failed"), icon: "alert", tone: "bad" },
+  held: { label: () => t("On hold"), icon: "alert", tone: "warning" },
+  undeliverable: { label: () => t("Not delivered"), icon: "alert", tone: "warning" },
 } as const;
 
 export function StatusBadge({ request: { status, decision, agreed, needed } }: { request: Summary }) {
   const { label, icon, tone } = LOOKS[status];
-  const progress = status === "open" && needed > 1 ? `${agreed} of ${needed} agreed` : label;
+  const progress =
+    status === "open" && needed > 1 ? t("{votes} of {needed} agreed", { votes: agreed, needed }) : label();
   return (
     <span class="badge" data-tone={tone}>
       <Icon name={icon} />
-      <span>{decision ? `Chose “${decision}”` : progress}</span>
+      <span>{decision ? t("Chose “{title}”", { title: decision }) : progress}</span>
     </span>
   );
 }
@@ -68,8 +69,8 @@ export function Avatar({ name = "" }: { name?: string }) {
 export function Time({ at, brief }: { at: number; brief?: boolean }) {
   const date = new Date(at);
   const isToday = date.toDateString() === new Date().toDateString();
-  const full = date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  const short = date.toLocaleString(undefined, isToday ? { timeStyle: "short" } : { month: "short", day: "numeric" });
+  const full = date.toLocaleString(t.locale, { dateStyle: "medium", timeStyle: "short" });
+  const short = date.toLocaleString(t.locale, isToday ? { timeStyle: "short" } : { month: "short", day: "numeric" });
   return <time dateTime={date.toISOString()}>{brief ? short : full}</time>;
 }
 
@@ -80,12 +81,12 @@ const URGENT_MS = 4 * HOUR;
 export function TimeLeft({ until }: { until: number }) {
   const left = Math.max(until - Date.now(), MINUTE);
   const [unit, length] = left < 1.5 * HOUR ? ["minute", MINUTE] : left < 2 * DAY ? ["hour", HOUR] : ["day", DAY];
-  const amount = Math.round(left / length).toLocaleString(undefined, { style: "unit", unit, unitDisplay: "long" });
-  const text = <time dateTime={new Date(until).toISOString()}>{amount} left</time>;
+  const amount = Math.round(left / length).toLocaleString(t.locale, { style: "unit", unit, unitDisplay: "long" });
+  const text = <time dateTime={new Date(until).toISOString()}>{t("{duration} left", { duration: amount })}</time>;
   if (left >= URGENT_MS) return <span class="subtle">{text}</span>;
   return (
     <span class="badge" data-tone="bad">
-      <Icon name="alert" /> <span class="unseen">Urgent:</span> {text}
+      <Icon name="alert" /> <span class="unseen">{t("Urgent:")}</span> {text}
     </span>
   );
 }
@@ -96,7 +97,7 @@ type PlaceholderProps = Retry & { icon: IconName; title: string; children: Compo
 /** A page with one thing on it. */
 export const Alone = ({ children }: { children: ComponentChildren }) => (
   <main class="whole">
-    <h1 class="unseen">Approvals</h1>
+    <h1 class="unseen">{t("Approvals")}</h1>
     {children}
   </main>
 );
@@ -109,7 +110,7 @@ export function Placeholder({ icon, title, children, canRetry }: PlaceholderProp
       <p>{children}</p>
       {canRetry && (
         <button type="button" class="button" data-style="primary" onClick={refreshAll}>
-          Try again
+          {t("Try again")}
         </button>
       )}
     </div>
@@ -119,10 +120,10 @@ export function Placeholder({ icon, title, children, canRetry }: PlaceholderProp
 export function Failure({ error: { status, message } }: { error: ApiError }) {
   const look: Omit<PlaceholderProps, "children"> =
     status === 404
-      ? { icon: "lock", title: "This request isn’t available" }
+      ? { icon: "lock", title: t("This request isn’t available") }
       : status === 401
-        ? { icon: "lock", title: "You’re not signed in", canRetry: true }
-        : { icon: "alert", title: "Couldn’t load your approvals", canRetry: true };
+        ? { icon: "lock", title: t("You’re not signed in"), canRetry: true }
+        : { icon: "alert", title: t("Couldn’t load your approvals"), canRetry: true };
   return (
     <div class="failure" role="alert">
       <Placeholder {...look}>{message}</Placeholder>
@@ -133,7 +134,7 @@ export function Failure({ error: { status, message } }: { error: ApiError }) {
 export function Loading() {
   return (
     <div class="loading" role="status">
-      <span class="unseen">Loading…</span>
+      <span class="unseen">{t("Loading…")}</span>
       {Array.from({ length: 4 }, () => (
         <div />
       ))}
@@ -147,7 +148,7 @@ export function Notice({ children, canRetry }: Retry & { children: ComponentChil
       <Icon name="alert" /> <span>{children}</span>
       {canRetry && (
         <button type="button" class="button" onClick={refreshAll}>
-          Try again
+          {t("Try again")}
         </button>
       )}
     </p>

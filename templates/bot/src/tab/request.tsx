@@ -10,8 +10,9 @@ import {
   type Summary,
   textOf,
 } from "copilotkit-teams-engine/tab/page";
+import type { ComponentChildren } from "preact";
 import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Api, type ApiError, type Host, refreshAll, save, useLive } from "./api.ts";
+import { type Api, type ApiError, type Host, refreshAll, save, t, useLive } from "./api.ts";
 import { ConfirmedButton, EarlyNotice, SteadyButton, useGuard } from "./buttons.tsx";
 import { Blocks } from "./card.tsx";
 import { HandOnDialog } from "./cover.tsx";
@@ -51,7 +52,7 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
     await api.handOn(id, email);
     await refreshAll();
     setHandingOn(false);
-    setDeed({ text: `You handed this request to ${email}.`, shows: () => true });
+    setDeed({ text: t("You handed this request to {email}.", { email }), shows: () => true });
   }
 
   const request = error?.status === 404 ? undefined : data;
@@ -83,18 +84,24 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
     key === "Escape" && !(target as Element).matches("input, select, textarea, dialog, dialog *") && onOpen(undefined);
 
   return (
-    <section class="request" aria-label="Request" tabIndex={-1} ref={frame} onKeyDown={onKeyDown}>
+    <section class="request" aria-label={t("Request")} tabIndex={-1} ref={frame} onKeyDown={onKeyDown}>
       <button type="button" class="button quiet back" onClick={() => onOpen(undefined)}>
-        <Icon name="back" /> Back
+        <Icon name="back" /> {t("Back")}
       </button>
       {!request && (error ? <Failure error={error} /> : <Loading />)}
       {request && (
         <>
-          {error && <Notice canRetry>This request may be out of date. {error.message}</Notice>}
+          {error && (
+            <Notice canRetry>
+              {t("This request may be out of date.")} {error.message}
+            </Notice>
+          )}
           <header>
             <Avatar name={request.requester} />
             <div>
-              <h2 dir="auto">{request.requester ? `From ${request.requester}` : "Automated request"}</h2>
+              <h2 dir="auto">
+                {request.requester ? t("From {name}", { name: request.requester }) : t("Automated request")}
+              </h2>
               <p class="subtle">
                 <bdi>{[request.conversation, request.startedBy].filter(Boolean).join(" · ")}</bdi>
               </p>
@@ -103,7 +110,7 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
             {request.status === "open" && <TimeLeft until={request.expiresAt} />}
             {chatLink && (
               <button type="button" class="button quiet to-chat" onClick={() => host.openInTeams(chatLink)}>
-                <Icon name="chat" /> Show in chat
+                <Icon name="chat" /> {t("Show in chat")}
               </button>
             )}
           </header>
@@ -118,13 +125,13 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
             onEdit={(edit) => memory.set(`draft/${id}`, edit(memory.get<Draft>(`draft/${id}`) ?? []))}
             onAnswer={(answer, title) =>
               act(() => api.answer(id, answer), {
-                text: `You chose “${title}”.`,
+                text: t("You chose “{title}”.", { title }),
                 shows: ({ chosen }) => chosen === title,
               })
             }
             onCancel={() =>
               act(() => api.cancel(id), {
-                text: "The request is cancelled.",
+                text: t("The request is cancelled."),
                 shows: ({ status }) => status === "cancelled",
               })
             }
@@ -139,14 +146,14 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
       {isOvertaken &&
         typed.map(({ name, label, values }) => (
           <label class="field" key={name}>
-            <span>{label} (not sent)</span>
+            <span>{t("{label} (not sent)", { label })}</span>
             <textarea readOnly value={values[0]} dir="auto" />
           </label>
         ))}
       {(isDone || isOvertaken) && next && (
         <div class="next">
           <SteadyButton guard={guard} look="primary" onPress={() => onOpen(next.id)}>
-            Next request
+            {t("Next request")}
           </SteadyButton>
           <bdi class="subtle">{[next.title, next.preview].filter(Boolean).join(": ")}</bdi>
         </div>
@@ -159,11 +166,14 @@ export function Request({ id, api, host, memory, next, onOpen }: Props) {
 
 /** Why a request can no longer be answered here. */
 function endingOf(request: Detail | undefined): string {
-  if (!request || request.status === "open") return "This request is no longer yours to answer.";
-  const { status, decision, decidedBy = "Someone" } = request;
-  if (decision) return `This request has been answered: ${decidedBy} chose “${decision}”.`;
-  if (status === "expired") return "This request has expired.";
-  return status === "cancelled" ? `${decidedBy} has cancelled this request.` : "This request has ended.";
+  if (!request || request.status === "open") return t("This request is no longer yours to answer.");
+  const { status, decision, decidedBy = t("Someone") } = request;
+  if (decision)
+    return t("This request has been answered: {name} chose “{title}”.", { name: decidedBy, title: decision });
+  if (status === "expired") return t("This request has expired.");
+  return status === "cancelled"
+    ? t("{name} has cancelled this request.", { name: decidedBy })
+    : t("This request has ended.");
 }
 
 function Files({ request: { id, files }, api }: { request: Detail; api: Api }) {
@@ -176,7 +186,7 @@ function Files({ request: { id, files }, api }: { request: Detail; api: Api }) {
       {files.map(({ name, size }, index) => (
         <button type="button" class="button" onClick={() => open(name, index)}>
           <Icon name="download" /> <bdi>{name}</bdi>{" "}
-          <small>{Math.ceil(size / 1000).toLocaleString(undefined, { style: "unit", unit: "kilobyte" })}</small>
+          <small>{Math.ceil(size / 1000).toLocaleString(t.locale, { style: "unit", unit: "kilobyte" })}</small>
         </button>
       ))}
       {error && <Notice>{error.message}</Notice>}
@@ -243,8 +253,10 @@ function RequestForm({ request, guard, draft, hasJustVoted, onEdit, onAnswer, on
           <h3>{title}</h3>
           {preview && <p dir="auto">{preview}</p>}
           <p class="subtle">
-            <Icon name="lock" /> Only people in the conversation where this was asked can read it.
-            {isOutside && request.status === "open" && ` To answer it, ask ${requester ?? "someone there"} to add you.`}
+            <Icon name="lock" /> {t("Only people in the conversation where this was asked can read it.")}
+            {isOutside &&
+              request.status === "open" &&
+              ` ${t("To answer it, ask {name} to add you.", { name: requester ?? t("someone there") })}`}
           </p>
         </>
       )}
@@ -255,8 +267,8 @@ function RequestForm({ request, guard, draft, hasJustVoted, onEdit, onAnswer, on
             <ConfirmedButton
               key={button.key}
               {...props}
-              yes={`Yes, change my vote to “${button.title}”`}
-              no="No, keep my vote"
+              yes={t("Yes, change my vote to “{title}”", { title: button.title })}
+              no={t("No, keep my vote")}
             />
           ) : (
             <SteadyButton key={button.key} {...props} />
@@ -269,12 +281,18 @@ function RequestForm({ request, guard, draft, hasJustVoted, onEdit, onAnswer, on
         ))}
         {request.canHandOn && (
           <button type="button" class="button quiet" onClick={onHandOn}>
-            Hand on…
+            {t("Hand on…")}
           </button>
         )}
         {canCancel && (
-          <ConfirmedButton guard={guard} isQuiet yes="Yes, cancel it" no="No, keep it open" onPress={onCancel}>
-            Cancel request
+          <ConfirmedButton
+            guard={guard}
+            isQuiet
+            yes={t("Yes, cancel it")}
+            no={t("No, keep it open")}
+            onPress={onCancel}
+          >
+            {t("Cancel request")}
           </ConfirmedButton>
         )}
       </div>
@@ -293,19 +311,24 @@ function RequestForm({ request, guard, draft, hasJustVoted, onEdit, onAnswer, on
   );
 }
 
-const VIA = { card: "on the card", dialog: "in a dialog", tab: "in this tab", text: "by text" };
+const via = () => ({ card: t("on the card"), dialog: t("in a dialog"), tab: t("in this tab"), text: t("by text") });
+
+/** Stands in a sentence for an element, which `around` puts in its place. */
+const HERE = "\0";
+const around = (sentence: string, element: ComponentChildren) =>
+  sentence.split(HERE).map((text, index) => [index > 0 && element, text]);
 
 function History({ request: { history, status, approvers, agreed, needed, expiresAt } }: { request: Detail }) {
   return (
     <section class="history" aria-labelledby="history">
-      <h3 id="history">Activity</h3>
+      <h3 id="history">{t("Activity")}</h3>
       <ol>
         {history.map((entry) => (
           <li data-tone={LOOKS[entry.event].tone}>
             <Icon name={LOOKS[entry.event].icon} />
             <p>{sentenceFor(entry)}</p>
             <p class="subtle">
-              <Time at={entry.at} /> {entry.via && `· ${VIA[entry.via]}`}
+              <Time at={entry.at} /> {entry.via && `· ${via()[entry.via]}`}
             </p>
             {Boolean(entry.entered?.length) && (
               <dl>
@@ -322,11 +345,10 @@ function History({ request: { history, status, approvers, agreed, needed, expire
         {status === "open" && (
           <li data-tone={LOOKS.open.tone}>
             <Icon name={LOOKS.open.icon} />
-            <p>
-              Open to <bdi>{approvers}</bdi>
-            </p>
+            <p>{around(t("Open to {approvers}", { approvers: HERE }), <bdi>{approvers}</bdi>)}</p>
             <p class="subtle">
-              {needed > 1 && `${agreed} of ${needed} agreed · `}Expires <Time at={expiresAt} />
+              {needed > 1 && `${t("{votes} of {needed} agreed", { votes: agreed, needed })} · `}
+              {around(t("Expires {time}", { time: HERE }), <Time at={expiresAt} />)}
             </p>
           </li>
         )}
@@ -335,15 +357,22 @@ function History({ request: { history, status, approvers, agreed, needed, expire
   );
 }
 
-function sentenceFor({ event, by, of, onBehalfOf, title }: HistoryEntry) {
+function sentenceFor({ event, by, of: approvers = "", onBehalfOf: holder, title = "" }: HistoryEntry) {
   const who = (
     <strong>
-      <bdi>{by || "Someone"}</bdi>
+      <bdi>{by || t("Someone")}</bdi>
     </strong>
   );
-  if (event === "asked") return by ? [who, ` asked ${of}`] : `Asked ${of}`;
-  if (event === "cancelled") return by ? [who, " cancelled it"] : "Cancelled";
-  if (event === "expired") return "Expired without an answer";
-  if (event === "undeliverable") return "Could not be delivered";
-  return [who, onBehalfOf ? ` chose “${title}” for ${onBehalfOf}` : ` chose “${title}”`];
+  if (event === "asked")
+    return by
+      ? around(t("{name} asked {approvers}", { name: HERE, approvers }), who)
+      : t("Asked {approvers}", { approvers });
+  if (event === "cancelled") return by ? around(t("{name} cancelled it", { name: HERE }), who) : t("Cancelled");
+  if (event === "expired") return t("Expired without an answer");
+  if (event === "undeliverable") return t("Could not be delivered");
+  const choice = { name: HERE, title };
+  return around(
+    holder ? t("{name} chose “{title}” for {holder}", { ...choice, holder }) : t("{name} chose “{title}”", choice),
+    who,
+  );
 }

@@ -1,5 +1,5 @@
 import { app, authentication, pages } from "@microsoft/teams-js";
-import type { Host } from "./api.ts";
+import { type Host, speak } from "./api.ts";
 
 /** Rejects outside Teams. It has a file of its own so that teams-js runs only when the page signs in through Teams. */
 export async function connectToTeams(setTheme: (theme: string) => void): Promise<Host> {
@@ -7,6 +7,7 @@ export async function connectToTeams(setTheme: (theme: string) => void): Promise
   const context = await app.getContext();
   setTheme(context.app.theme);
   app.registerOnThemeChangeHandler(setTheme);
+  await speak(context.app.locale || navigator.language);
   void app.notifySuccess();
   return {
     person: context.user?.id ?? "",
