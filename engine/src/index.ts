@@ -17,7 +17,7 @@ export type { Schedule } from "./flows/schedules.ts";
 export type { Step, StepContext, StepOptions } from "./flows/steps.ts";
 export type { ChildOutcome, Received } from "./flows/waits.ts";
 export { defineState } from "./kernel/state.ts";
-export { defineLanguage, type Wording } from "./languages/index.ts";
+export { defineLanguage, type Wording, wordsFor } from "./languages/index.ts";
 export { keptFile } from "./messaging/files.ts";
 export type { Handler, Turn } from "./messaging/handlers.ts";
 export { defineAction } from "./messaging/handlers.ts";

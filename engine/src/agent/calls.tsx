@@ -2,9 +2,8 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { prettifyError } from "zod";
-import { asStored, describeAnswer, millisecondsOf, referenceOf } from "../bot/internals.ts";
+import { asStored, describeAnswer, millisecondsOf, phrase, referenceOf } from "../bot/internals.ts";
 import { Header, Input, Text } from "../cards/components.ts";
-import { phrase } from "../cards/phrases.ts";
 import { StepFailedError, StepInterruptedError } from "../flows/errors.ts";
 import { because, english, explained, type Words } from "../languages/index.ts";
 import type { PersonRef } from "../people/person.ts";

@@ -1,8 +1,8 @@
 // What each framework's interrupts mean, as hooks of the kind that a team writes, and the resume that answers them.
 
 import type { Interrupt, ResumeEntry } from "@ag-ui/core";
+import { phrase } from "../bot/internals.ts";
 import { Header, Text } from "../cards/components.ts";
-import { phrase } from "../cards/phrases.ts";
 import type { Content } from "../cards/tree.ts";
 import { english } from "../languages/index.ts";
 import type { PersonRef } from "../people/person.ts";

@@ -1,9 +1,8 @@
 // Asks people to answer a remote agent's interrupts. frameworks.tsx says what each one means.
 
 import { isDeepStrictEqual } from "node:util";
-import { asStored, millisecondsOf } from "../bot/internals.ts";
+import { asStored, millisecondsOf, phrase } from "../bot/internals.ts";
 import { Text } from "../cards/components.ts";
-import { phrase } from "../cards/phrases.ts";
 import { english } from "../languages/index.ts";
 import type { PersonRef } from "../people/person.ts";
 import { findAll, isSubmitButton, textOf, toTree } from "../platform.ts";

@@ -1,8 +1,7 @@
 // How the agent asks a person, whether about one of the bot's tools or about an interrupt.
 
-import { isPersonRef, mayAnswer, needsRoster, ruleFor, sameRule } from "../bot/internals.ts";
+import { isPersonRef, mayAnswer, needsRoster, phrase, ruleFor, sameRule, splitPhrases } from "../bot/internals.ts";
 import { Button, Context, Field, Fields, Text } from "../cards/components.ts";
-import { phrase, splitPhrases } from "../cards/phrases.ts";
 import { type Content, toTree } from "../cards/tree.ts";
 import { because, english } from "../languages/index.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";

@@ -64,6 +64,7 @@ export {
 export { inWordsOf } from "../approvals/shown.ts";
 export type { ChoiceOptions } from "../approvals/terms.ts";
 export type { Verdict } from "../approvals/votes.ts";
+export { captionIn, phrase, splitPhrases } from "../cards/phrases.ts";
 export { textMessage } from "../cards/renderer.ts";
 export type { ConnectedKernel } from "../kernel/kernel.ts";
 export { Routine } from "../kernel/tasks.ts";

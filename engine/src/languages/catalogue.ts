@@ -235,6 +235,7 @@ export const SENTENCES = [
   "Teams did not confirm all your conversations. Try again shortly.",
   "This request is for someone else, or is no longer kept.",
   "Teams did not confirm that this request is yours. Try again shortly.",
+  "This file is no longer kept.",
   "This request must be answered on its own.",
   "Send the bot a message first, so that it can look people up.",
   "Only the person who asked can cancel.",

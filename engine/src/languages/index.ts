@@ -16,7 +16,7 @@ import {
 
 export { english, type Sentence, type Wording, type Words };
 
-export const SHIPPED: readonly string[] = [];
+export const SHIPPED: readonly string[] = ["de"];
 
 const own = new Map<string, Wording>();
 const known = new LRUCache<string, Words>({ max: 200 });

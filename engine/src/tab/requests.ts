@@ -38,11 +38,11 @@ export async function readRequest(tab: Tab, signedIn: Viewer, id: string): Promi
 
 export async function readFile(tab: Tab, viewer: Viewer, id: string, index: number) {
   const { request, access } = await find(tab, viewer, id, { fresh: true });
-  if (access.isUnconfirmed) throw unconfirmed();
+  if (access.isUnconfirmed) throw unconfirmed(tab);
   const file = access.seesCard && isTheirs(access) && request.spec.files?.[index];
-  if (!file) throw notFound();
+  if (!file) throw notFound(tab);
   const kept = await tab.store.file(file.id);
-  if (!kept) throw new HTTPException(410, { message: "This file is no longer kept." });
+  if (!kept) throw new HTTPException(410, { message: tab.t("This file is no longer kept.") });
   return Buffer.from(kept.base64, "base64");
 }
 

@@ -4,7 +4,7 @@ import { Hono } from "hono";
 import { compress } from "hono/compress";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
-import { captionIn } from "../cards/phrases.ts";
+import { captionIn } from "../bot/internals.ts";
 import { english, type Words, wordsFor } from "../languages/index.ts";
 import { EMAIL } from "../people/person.ts";
 import { jsonBodyOf, type RequestContext, type Routes } from "../server/http.ts";
@@ -104,7 +104,7 @@ export async function tabRoutes(tab: Tab, { isLocal, tenants, clientId, page, ke
   routes.get(REQUEST, async (c) => c.json(await readRequest(tabFor(c), await viewerOf(c), c.req.param("id"))));
 
   routes.get(`${REQUEST}/files/:index{\\d}`, async (c) => {
-    const bytes = await readFile(tab, await viewerOf(c), c.req.param("id"), Number(c.req.param("index")));
+    const bytes = await readFile(tabFor(c), await viewerOf(c), c.req.param("id"), Number(c.req.param("index")));
     return c.body(bytes, 200, { "content-type": "application/octet-stream", "content-disposition": "attachment" });
   });
 

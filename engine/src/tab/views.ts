@@ -31,8 +31,8 @@ const nameOfKind = ({ type }: Conversation, t: Words) =>
 
 /** Someone who cannot see the card learns where the request stands, and no more of it than the chat has told them. */
 export function summaryOf({ request: stored, access }: Judged, now: number): Summary {
-const { t } = access;
-const request = inWordsOf(t, stored);
+  const { t } = access;
+  const request = inWordsOf(t, stored);
   const { id, spec, votes, answer } = request;
   const { seesCard } = access;
   const { title, preview } = seesCard ? openingOf(spec.card) : quotedTo({ request, access });

@@ -89,7 +89,8 @@ export class TestChat {
 
   /** A whole activity as Teams would send it: a message, unless `fields` says otherwise. */
   activity(fields: Wire): Wire {
-    return { ...basicsOf(this), ...fields };
+    const client = this.teams.clients.get((fields.from ?? this.people[0])?.id);
+    return { ...basicsOf(this), ...client, ...fields };
   }
 
   /** Where a click on this message comes from: for a post to a bare channel, the thread that it started. */

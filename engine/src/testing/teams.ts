@@ -8,6 +8,18 @@ import { personalChatIdOf } from "./people.ts";
 /** A stand-in for Teams around the real server: every activity and reply crosses HTTP as JSON. */
 export class TestTeams extends HostedBot {
   readonly #chats = new Map<string, TestChat>();
+  /** What each person's Teams is set to, by their id. */
+  readonly clients = new Map<string, { locale: string; localTimezone?: string }>();
+
+  /**
+   * Sets the language and time zone of someone's Teams, for all that they send from now on.
+   *
+   * @example
+   * teams.setLocale(ben, "de-DE", "Europe/Berlin");
+   */
+  setLocale({ id }: Person, locale: string, timeZone?: string): void {
+    this.clients.set(id, { locale, localTimezone: timeZone });
+  }
 
   personalChat(person: Person): TestChat {
     return this.chat(personalChatIdOf(person), "personal", [person]);

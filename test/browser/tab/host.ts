@@ -59,7 +59,7 @@ export async function openInTeams(teams, person, settings = {}) {
       () => route.abort(),
     );
   });
-  const body = `<script>(${actAsTeams})(${JSON.stringify({ theme, subEntityId, locale: "en-gb" })})</script>
+  const body = `<script>(${actAsTeams})(${JSON.stringify({ theme, subEntityId, locale: settings.locale ?? "en-gb" })})</script>
     <iframe src="${TAB}" sandbox="allow-scripts allow-same-origin allow-forms allow-popups allow-downloads"
       style="position: fixed; inset: 0; width: 100%; height: 100%; border: 0"></iframe>`;
   await page.route(`${origin}/`, (route) => route.fulfill({ contentType: "text/html", body }));
