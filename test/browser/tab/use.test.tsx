@@ -30,6 +30,7 @@ test("an approver on a phone fills in a request and answers it with the keyboard
   await expectFocusOn(tab.getByRole("tab", { name: "History", exact: true, selected: true }));
   await press("Home");
   await expectFocusOn(tab.getByRole("tab", { name: "Waiting for me", selected: true }));
+  await button(tab, "Deploy?").waitFor();
   await press("Tab", "Tab", "Tab", "Tab", "Enter");
   await tab.getByLabel("Amount").waitFor();
   await expectFocusOn(tab.getByRole("region", { name: "Request" }));
