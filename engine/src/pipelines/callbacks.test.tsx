@@ -58,8 +58,9 @@ test("the report arrives once, and the Standard Webhooks library accepts it unde
 
   expect(receiver.got).toMatchObject([{ path: "/hooks/1?sig=hush" }]);
   const { body, headers } = receiver.got[0] ?? expect.unreachable();
-  const report = { flow: "ask", key: "1", ...(await call("GET", "ask/runs/1")).body };
-  for (const secret of [SECRET, `whsec_${NEXT}`]) expect(new Webhook(secret).verify(body, headers)).toEqual(report);
+  const { body: report } = await call("GET", "ask/runs/1");
+  for (const secret of [SECRET, `whsec_${NEXT}`])
+    expect(new Webhook(secret).verify(body, headers)).toEqual({ flow: "ask", key: "1", ...report });
   expect(report.result.approved).toBe(true);
   expect(() => new Webhook(SECRET.replace("b", "c")).verify(body, headers)).toThrow();
 });

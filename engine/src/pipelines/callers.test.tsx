@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { defineFlow, readSettings } from "#kit";
+import { defineBot, defineFlow, readSettings } from "#kit";
+import { ask } from "../../../templates/bot/src/flows/ask.tsx";
 import { ana, ben, operator } from "../../../test/support/teams.tsx";
+import { startSigned } from "../tab/test-support.tsx";
 import { AUDIT, CHAT, DEPLOY, withCallers } from "./test-support.ts";
 
 const open = defineFlow("open", z.unknown(), async () => "done", { pipeline: true });
@@ -35,6 +37,23 @@ test("the card, before and after the click, and the audit trail name the caller"
   expect((await operator(teams, "audit")).rows()).toContainEqual(
     expect.objectContaining({ event: "asked", detail: expect.objectContaining({ caller: "deploy" }) }),
   );
+});
+
+test("on a bot with credentials, a request with no conversation names its caller in the tab, and is answered there", async () => {
+  const teams = await startSigned(defineBot({ flows: [ask] }), { CALLER_CI_TOKEN: DEPLOY, CALLER_CI_FLOWS: "ask" });
+  await teams.groupChat(ana, ben).install();
+  const headers = { authorization: `Bearer ${DEPLOY}`, "content-type": "application/json" };
+  const body = JSON.stringify({ input: { title: "Deploy 7", approvers: ["ben@example.com"] } });
+  const run = fetch(`${teams.app.url}/api/flows/ask/runs/1?wait=100`, { method: "PUT", headers, body });
+  const tab = teams.tabOf(ben);
+  await expect.poll(() => tab.titles("waiting")).toEqual(["Deploy 7"]);
+  const [{ id, startedBy }] = (await tab.page("waiting")).requests;
+
+  expect(await teams.tabOf(ana).answer(id)).toMatchObject({ status: 404 });
+  await tab.answer(id);
+
+  expect(startedBy).toBe("ci");
+  expect(await (await run).json()).toMatchObject({ result: { approved: true, by: { name: "Ben" } } });
 });
 
 test("a caller is held to its flows and conversations, and a channel includes its threads", async () => {

@@ -41,3 +41,19 @@ test("a request that nobody answers expires", async () => {
   expect(chat.lastCard.text).toContain("expired");
   expect(chat.texts).not.toContain("Approved: deploy 7");
 });
+
+test("a pipeline asks someone in their own chat, and learns the decision", async () => {
+  const token = "t".repeat(32);
+  const teams = await startTeams(bot, { env: { CALLER_CI_TOKEN: token, CALLER_CI_FLOWS: "ask" } });
+  await teams.groupChat(ana, ben).install();
+  const chat = teams.personalChat(ben);
+  const url = `${teams.app.url}/api/flows/ask/runs/build-7`;
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  const input = { title: "Deploy 7", approvers: ["ben@example.com"] };
+
+  await fetch(url, { method: "PUT", headers, body: JSON.stringify({ input }) });
+  await teams.settle();
+  await chat.lastCard.click("Approve");
+
+  expect(await (await fetch(url, { headers })).json()).toMatchObject({ result: { approved: true } });
+});
