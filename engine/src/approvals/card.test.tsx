@@ -22,7 +22,14 @@ test("a card and its reminder mention the approvers who have yet to answer, and 
 
 test("a requester is told who has their card, whose reminder quotes it", async () => {
   const teams = await start(
-    botOf(({ thread }) => thread.to(ben).awaitChoice(<YesNo />, { name: "q", approvers: [ben], remindEvery: "1d" })),
+    botOf(({ thread }) =>
+      thread.to(ben).awaitChoice(
+        <YesNo>
+          <Text>For Ben alone</Text>
+        </YesNo>,
+        { name: "q", approvers: [ben], remindEvery: "1d" },
+      ),
+    ),
   );
   await teams.personalChat(ana).say("go");
   await teams.advance("1d");

@@ -18,7 +18,7 @@ import { cardIn, reminderOf } from "./card.tsx";
 import { relist } from "./listings.ts";
 import { cardsOf, isAwaited, whoMayAnswer } from "./roster.ts";
 import { failCopy, meetRosterDeadlines } from "./routing.ts";
-import { inWordsOf } from "./shown.ts";
+import { firstLineOf, inWordsOf } from "./shown.ts";
 
 export const subjectOf = ({ conversation, run_id, id }: RequestRow) => ({ conversation, run: run_id, request: id });
 
@@ -191,4 +191,8 @@ export async function remind(kernel: Kernel, tx: Transaction, request: RequestRo
   }
 }
 
-export const nameOf = (request: RequestRow, t: Words) => quote(plainTextOf(inWordsOf(t, request).spec.card));
+/** How a request is quoted. Of one that went elsewhere, notices reach people who may not read it. */
+export function nameOf(request: RequestRow, t: Words): string {
+  const { card, origin } = inWordsOf(t, request).spec;
+  return origin || request.roster ? firstLineOf(card) : quote(plainTextOf(card));
+}

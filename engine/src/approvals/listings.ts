@@ -6,8 +6,8 @@ import type { Database, Transaction } from "../store/index.ts";
 import * as listings from "../store/listings.ts";
 import * as requests from "../store/requests.ts";
 import type { ListingRow, RequestRow } from "../store/tables.ts";
-import { quote } from "../support/text.ts";
 import { approversOf, everyoneAsked, hasOwnCard, isAwaited } from "./roster.ts";
+import { firstLineOf } from "./shown.ts";
 
 /** How much of a card, and of each vote's fields, a search finds. */
 const SEARCHED = 1000;
@@ -135,7 +135,7 @@ const wordsOnCard = ({ spec }: RequestRow) => searchable(`${spec.requester?.name
 function wordsForRequester(request: RequestRow): string {
   const { origin, rule, startedBy, card } = request.spec;
   if (!origin && !rule.askIn) return wordsOnCard(request);
-  return startedBy ? "" : searchable(quote(plainTextOf(card)));
+  return startedBy ? "" : searchable(firstLineOf(card));
 }
 
 const wordsIn = (votes: Vote[]) =>

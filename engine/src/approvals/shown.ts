@@ -6,6 +6,7 @@ import { type CardNode, findAll, isParent } from "../cards/tree.ts";
 import type { Words } from "../languages/index.ts";
 import type { AuditRow, RequestRow } from "../store/tables.ts";
 import type { Json } from "../support/json.ts";
+import { quote } from "../support/text.ts";
 
 /** The audit trail's `asked` entry: all that the card shows, who may answer, and until when. */
 export function askedDetailOf({ spec, expires_at }: Pick<RequestRow, "spec" | "expires_at">): AuditRow["detail"] {
@@ -59,3 +60,6 @@ export function inWordsOf(t: Words, request: RequestRow): RequestRow {
     answer: answer?.status === "answered" ? { ...titled(answer), votes: answer.votes.map(titled) } : answer,
   };
 }
+
+/** All that is told of a card to those who cannot see it, such as a requester whose card went elsewhere. */
+export const firstLineOf = (card: CardNode): string => quote(plainTextOf(card).trim().split("\n", 1)[0] ?? "");

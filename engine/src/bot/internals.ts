@@ -61,7 +61,7 @@ export {
   ruleFor,
   sameRule,
 } from "../approvals/rule.ts";
-export { inWordsOf } from "../approvals/shown.ts";
+export { firstLineOf, inWordsOf } from "../approvals/shown.ts";
 export type { ChoiceOptions } from "../approvals/terms.ts";
 export type { Verdict } from "../approvals/votes.ts";
 export { captionIn, phrase, splitPhrases } from "../cards/phrases.ts";

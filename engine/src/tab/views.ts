@@ -5,12 +5,12 @@ import {
   countedVotes,
   currentSpec,
   enteredIn,
+  firstLineOf,
   hasOwnCard,
   inWordsOf,
   lastChangeOf,
   listNames,
   personalChatOf,
-  quote,
   type RequestRow,
   type RequestSpec,
   seatsToGive,
@@ -73,8 +73,7 @@ export function summaryOf({ request: stored, access }: Judged, now: number): Sum
 /** A requester whose card went elsewhere was told in the chat how it begins, and knows it by the same words here. */
 function quotedTo({ request: { spec }, access }: Judged): { title: string; preview: string } {
   const wasTold = access.isRequester && !spec.startedBy && (spec.origin || spec.rule.askIn);
-  const [title = "", ...rest] = wasTold ? quote(plainTextOf(spec.card)).slice(1, -1).split(" – ") : [];
-  return { title, preview: rest.join(" · ") };
+  return { title: wasTold ? firstLineOf(spec.card).slice(1, -1) : "", preview: "" };
 }
 
 /** Not with files, nor once a first vote has bound values to the card, since a list shows neither. */
