@@ -16,7 +16,7 @@ import {
 
 export { english, type Sentence, type Wording, type Words };
 
-export const SHIPPED: readonly string[] = ["de"];
+export const SHIPPED: readonly string[] = ["de", "es", "fr", "ja", "pl", "zh"];
 
 const own = new Map<string, Wording>();
 const known = new LRUCache<string, Words>({ max: 200 });
@@ -106,7 +106,12 @@ export function defineLanguage(locale: string, wording: Wording): void {
   known.clear();
 }
 
-/** A reason as it is stored and audited: in English. `explained` shows it. */
+/**
+ * A reason as it is stored and audited: in English. The engine translates it when it is shown.
+ *
+ * @example
+ * throw new FileError(because("it took too long"));
+ */
 export const because = <Text extends Reason>(reason: Text, ...values: Values<Text>): string =>
   english(reason, ...values);
 

@@ -20,7 +20,7 @@ export function readTypedNumber(typed: string, { locale }: Pick<Words, "locale">
   if (!(groups.length > 0 ? /^[+-]?[1-9]\d{0,2}$/ : /^[+-]?\d+$/).test(first)) return undefined;
   // India groups in twos before the last three digits.
   const isGroup = (digits: string, index: number) =>
-    /^\d{3}$/.test(digits) || (locale.endsWith("-in") && index < groups.length - 1 && /^\d\d$/.test(digits));
+    /^\d{3}$/.test(digits) || (/-in$/i.test(locale) && index < groups.length - 1 && /^\d\d$/.test(digits));
   if (!groups.every(isGroup)) return undefined;
   if (groups.length === 1 && fraction === undefined && /[.,]/.test(whole)) return undefined;
   return first + groups.join("") + (fraction === undefined ? "" : `.${fraction}`);

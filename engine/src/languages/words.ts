@@ -41,7 +41,12 @@ export interface Words {
   list(items: readonly string[], conjunction: "and" | "or"): string;
 }
 
-/** English needs no `Intl`, which is slow to start. */
+/**
+ * English needs no `Intl`, which is slow to start.
+ *
+ * @example
+ * isEnglish("en-gb"); // true
+ */
 export const isEnglish = (locale: string): boolean => locale === "en" || locale.startsWith("en-");
 
 const SINGULAR: { [Key in Sentence]?: string } = {
@@ -112,5 +117,10 @@ export function createWords(locale: string, language: string, wording: Wording):
   return Object.assign(say, { locale, language, wording, number, list }) as Words;
 }
 
-/** For what is stored, audited, logged or given to a model. No team's wording changes it. */
+/**
+ * For what is stored, audited, logged or given to a model. No team's wording changes it.
+ *
+ * @example
+ * english("{count} rows", { count: 1 }); // "1 row"
+ */
 export const english: Words = createWords("en", "en", {});

@@ -33,7 +33,7 @@ export class Commands<Target> {
 type Parts = Written["parts"];
 
 /** What may stand between the closing mentions, and after them. */
-const BETWEEN = /^(?:[\s,;&/+]|\b(?:and|or)\b)*$/i;
+const BETWEEN = /^(?:[\s,;&/+、，と和与及或]|\b(?:and|or|und|oder|et|ou|y|e|o|u|i|oraz|lub|albo)\b)*$/i;
 const AFTER = /^(?:[^\p{L}\p{N}]|\b(?:please|pls|thanks|thank you|thx)\b)*$/iu;
 /** A sentence that stops at one of these goes on into the mention. */
 const UNFINISHED = /(?:^|\s)(?:for|to|of|from|with|by|about)$/i;
