@@ -101,9 +101,10 @@ test.each([
 });
 
 const amount = (
-  <YesNo>
+  <>
+    <YesNo />
     <Input name="amount" label="Betrag" type="number" decimals={2} required />
-  </YesNo>
+  </>
 );
 
 describe("an approval", () => {
