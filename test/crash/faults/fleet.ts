@@ -24,11 +24,14 @@ export class Fleet {
   ) {}
 
   async add(settings: Settings): Promise<void> {
-    const start = () => this.rig.start(settings);
-    // A lost commit answer can fail a start, and a host would try again.
-    const again = (error: Error) =>
-      error.message.includes("database is unavailable") ? start() : Promise.reject(error);
-    const bot = await start().catch(again).catch(again).catch(again);
+    // A lost commit answer or a busy database can fail a start, and a host would try again.
+    const start = (triesLeft: number): Promise<BotProcess> =>
+      this.rig.start(settings).catch((error: Error) => {
+        if (triesLeft === 0 || !error.message.includes("database is unavailable")) throw error;
+        this.tally.add("starts that failed for want of the database");
+        return start(triesLeft - 1);
+      });
+    const bot = await start(20);
     this.#settings.set(bot, settings);
     this.serving.add(bot);
     void bot.exited.then((code) => {
@@ -55,9 +58,13 @@ export class Fleet {
       { at: 0.3, leaving: postgres ? 1 : 0 },
       { at: 0.7, leaving: 0 },
     ];
+    let harmMs = 0;
     for (let round = 0; progress() < 1 || round < 3 || deploys.length > 0; round++) {
-      await sleep(random.between(100, postgres ? 3000 : 1500));
+      // On a busy machine a start is slow, and the bot needs as long again to get some work done.
+      await sleep(random.between(100, postgres ? 3000 : 1500) + Math.min(harmMs, 5000));
+      const startedAt = Date.now();
       await harms[round % harms.length]?.();
+      harmMs = Date.now() - startedAt;
       if (deploys[0] && progress() >= deploys[0].at) await this.#deploy(deploys.shift()?.leaving ?? 0);
     }
   }

@@ -46,7 +46,7 @@ export async function observe(rig: Rig, sentByJob: Map<string, Sent>): Promise<O
   return [...sentByJob].map(([job, sent]) => {
     const runs = [...new Set<string>(asked.get(job)?.map(({ run }) => run))];
     const shown = [job, ...runs.map(referenceOf)].flatMap((subject) => rig.chats.about(subject));
-    const isCard = ({ text }: { text: string }) => text.startsWith(job);
+    const isCard = ({ text }: { text: string }) => text.split("\n").some((line) => line.startsWith(`${job} `));
     return {
       job,
       ...sent,

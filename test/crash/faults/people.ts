@@ -49,7 +49,8 @@ export class People {
     job.isAcknowledged = sent.includes(true);
     this.jobs.set(name, job);
     await this.#waitUntil(
-      () => this.chats.about(name).length > 0,
+      () =>
+        this.chats.about(name).some(({ text, actions }) => actions.length > 0 || text.startsWith("I was interrupted")),
       job.isAcknowledged ? CARD_PATIENCE_MS : SHORT_PATIENCE_MS,
     );
     const [card] = this.chats.openCards(name);
@@ -167,4 +168,4 @@ export class People {
 
 const isAnswered = ({ clicks }: Job) =>
   clicks.some(({ by, acknowledgedAt }) => isEntitled(by) && Number.isFinite(acknowledgedAt));
-const runIdOn = ({ text }: Shown) => /^job\d+ (\w+)/.exec(text)?.[1];
+const runIdOn = ({ text }: Shown) => /job\d+ (\w{48})/.exec(text)?.[1];
