@@ -2,20 +2,30 @@ import { Writable } from "node:stream";
 import { inject } from "vitest";
 import * as z from "zod";
 import { operate } from "#engine/operator/index.ts";
-import { Button, defineBot, defineFlow, Text } from "#kit";
-import { startTeams, user } from "#kit/testing";
+import type { TeamsOptions } from "#engine/testing/hosted-bot.ts";
+import { type Answer, type Bot, type BotParts, Button, type Content, defineBot, defineFlow, type FlowContext, type FlowThread, Text } from "#kit";
+import { startTeams, type TestTeams, user } from "#kit/testing";
 import { createDatabase } from "./postgres.ts";
+
+declare module "vitest" {
+  interface ProvidedContext {
+    /** The server's address, in the `postgres` project only. */
+    postgres?: string;
+  }
+}
+
+type AskOptions = Partial<Parameters<FlowThread["awaitChoice"]>[1]>;
 
 export const [ana, ben, cy, dee] = ["Ana", "Ben", "Cy", "Dee"].map(user);
 
 /** The testing kit on this suite's database: PostgreSQL in the `postgres` project, and SQLite otherwise. */
-export async function start(bot, options = {}) {
+export async function start(bot: Bot, options: TeamsOptions = {}) {
   const server = inject("postgres");
   const env = { ...(server && { DATABASE_URL: await createDatabase(server) }), ...options.env };
   return startTeams(bot, { ...options, env });
 }
 
-export const YesNo = ({ text = "Deploy?", children = null }) => [
+export const YesNo = ({ text = "Deploy?", children = null }: { text?: string; children?: Content }) => [
   <Text>{text}</Text>,
   children,
   <Button value="yes">Approve</Button>,
@@ -25,16 +35,16 @@ export const YesNo = ({ text = "Deploy?", children = null }) => [
 ];
 
 /** A bot that starts this flow on any message. */
-export function botOf(run, { actions = [], ...options } = {}) {
+export function botOf<Result>(run: (context: FlowContext<z.output<z.ZodAny>>) => Promise<Result>, { actions = [], ...options }: Pick<BotParts, "actions"> & { pipeline?: boolean } = {}) {
   const flow = defineFlow("test", z.any(), run, options);
   const bot = defineBot({ flows: [flow], actions });
   bot.onMessage(({ thread, text }) => thread.start(flow, text));
   return Object.assign(bot, { flow });
 }
 
-/** Asks one question in a group chat. `answers` gets how it ended, through a step, so that it counts each ending. */
-export async function ask(options = {}, card = <YesNo />, teamsOptions = {}) {
-  const answers = [];
+/** Asks one request in a group chat. `answers` gets how it ended, through a step, so that it counts each ending. */
+export async function ask(options: AskOptions = {}, card: Content = <YesNo />, teamsOptions: TeamsOptions = {}) {
+  const answers: Answer[] = [];
   const bot = botOf(async ({ thread, step }) => {
     const answer = await thread.awaitChoice(card, { name: "question", ...options });
     await step("note", () => answers.push(answer));
@@ -44,16 +54,16 @@ export async function ask(options = {}, card = <YesNo />, teamsOptions = {}) {
   return { teams, chat, answers, bot };
 }
 
-export async function asked(...args) {
+export async function asked(...args: Parameters<typeof ask>) {
   const setting = await ask(...args);
   await setting.chat.say("go");
   return { ...setting, card: setting.chat.lastCard };
 }
 
 /** Runs the operator command on the bot's database. */
-export async function operator(teams, ...args) {
+export async function operator(teams: TestTeams, ...args: string[]) {
   const output = { stdout: "", stderr: "" };
-  const into = (name) =>
+  const into = (name: keyof typeof output) =>
     new Writable({
       write(chunk, _, done) {
         output[name] += chunk;
@@ -79,8 +89,8 @@ export async function operator(teams, ...args) {
 export function gate() {
   let open = () => {};
   let arrive = () => {};
-  const opened = new Promise((resolve) => (open = resolve));
-  const reached = new Promise((resolve) => (arrive = resolve));
+  const opened = new Promise<void>((resolve) => (open = resolve));
+  const reached = new Promise<void>((resolve) => (arrive = resolve));
   const pass = () => {
     arrive();
     return opened;
