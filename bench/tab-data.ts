@@ -98,7 +98,7 @@ function requestOf(
     Text({ children: `Deploy checkout 4.${index}` }),
     buttons,
   ]);
-  const controls = bindControls(tree, id, { isQuestion: true });
+  const controls = bindControls(tree, id, { isRequest: true });
   const expires_at = now + 7 * 86_400_000;
   return {
     id,

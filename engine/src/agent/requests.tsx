@@ -58,12 +58,12 @@ export const RULE_CHANGED = phrase(
 );
 
 /** With `about`, the facts on the card, a later release may reword it while it is open. */
-type Question = { name: string; card: Content; about?: unknown };
+type Asking = { name: string; card: Content; about?: unknown };
 
 /** One of the agent's requests. One that cannot be asked ends as undeliverable, so that the agent hears of it. */
 export async function ask(
   turn: AgentTurn,
-  { name, card: content, about }: Question,
+  { name, card: content, about }: Asking,
   audience: Audience,
 ): Promise<Answer> {
   const { thread, step, engine, runId } = turn;

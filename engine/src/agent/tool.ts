@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type ChoiceOptions, millisecondsOf, RULE_OPTIONS } from "../bot/internals.ts";
+import { millisecondsOf, type RequestOptions, RULE_OPTIONS } from "../bot/internals.ts";
 import type { Thread } from "../messaging/thread.ts";
 import type { PersonRef } from "../people/person.ts";
 import type { Vote } from "../store/documents.ts";
@@ -12,7 +12,7 @@ import type { Duration } from "../support/time.ts";
  * const audience: Audience = { approvers: [ana, ben], needed: 2, askIn: financeChannelId };
  */
 export type Audience = Pick<
-  ChoiceOptions,
+  RequestOptions,
   "approvers" | "needed" | "excludeRequester" | "escalate" | "handOn" | "expiresIn" | "remindEvery"
 > & {
   /** Where the card goes: `"each"` approver's own chat, one person's, or a chat or channel by its id. Here by default. */

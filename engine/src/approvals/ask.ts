@@ -21,7 +21,7 @@ import { needsRoster } from "./roster.ts";
 import { startRouting } from "./routing.ts";
 import { ruleFor } from "./rule.ts";
 import { askedDetailOf } from "./shown.ts";
-import { type ChoiceOptions, includesValue, valuesOf } from "./terms.ts";
+import { includesValue, type RequestOptions, valuesOf } from "./terms.ts";
 
 const SHORTEST_REMINDER_MS = 60_000;
 
@@ -31,10 +31,10 @@ export function specFor(
   id: string,
   where: Conversation,
   tree: CardNode,
-  options: ChoiceOptions,
+  options: RequestOptions,
 ): RequestSpec {
   const { name, oneOf, remindEvery } = options;
-  const { card, buttons, fields } = bindControls(tree, id, { isQuestion: true });
+  const { card, buttons, fields } = bindControls(tree, id, { isRequest: true });
   const values = valuesOf({ buttons });
   if (values.length === 0)
     throw new Error(`The card of "${name}" needs a <Button> with neither \`url\` nor \`onClick\`.`);
@@ -79,7 +79,7 @@ export function specFor(
 }
 
 /** The request, its audit entry and its card are committed together. */
-export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec, options: ChoiceOptions): Effect {
+export function ask(kernel: Kernel, runId: string, id: string, spec: RequestSpec, options: RequestOptions): Effect {
   const now = kernel.now();
   const expires_at = now + millisecondsOf(options.expiresIn ?? "7d");
   const link = kernel.hooks.linkTo?.(id, spec);

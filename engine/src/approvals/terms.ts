@@ -6,7 +6,7 @@ import { type Json, withSortedKeys } from "../support/json.ts";
 import type { Duration } from "../support/time.ts";
 import { type RuleOptions, sameRule } from "./rule.ts";
 
-export type ChoiceOptions<Value extends Json | undefined = Json | undefined> = RuleOptions & {
+export type RequestOptions<Value extends Json | undefined = Json | undefined> = RuleOptions & {
   /** Unique within the run. It ties a stored answer to this request, so keep it while runs are waiting. */
   name: string;
   /**

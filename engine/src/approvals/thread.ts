@@ -18,7 +18,7 @@ import { ask, specFor } from "./ask.ts";
 import { cancelRequest, subjectOf } from "./endings.ts";
 import { disagreementIn } from "./quorum.tsx";
 import { askedDetailOf } from "./shown.ts";
-import { type ChoiceOptions, differenceBetween, type Memo, memoOf } from "./terms.ts";
+import { differenceBetween, type Memo, memoOf, type RequestOptions } from "./terms.ts";
 
 export type FlowScope = Scope & { readonly pass: Pass };
 
@@ -43,7 +43,7 @@ export class FlowThread extends Thread {
    */
   async awaitChoice<const Value extends Json | undefined = Json | undefined>(
     card: Content,
-    options: ChoiceOptions<Value>,
+    options: RequestOptions<Value>,
   ): Promise<Answer<Value>> {
     return (await awaitAnswer(this.scope, this.conversation, toTree(card), options)) as Answer<Value>;
   }
@@ -91,7 +91,7 @@ async function awaitAnswer(
   { kernel, bot, pass }: FlowScope,
   where: Conversation,
   tree: CardNode,
-  options: ChoiceOptions,
+  options: RequestOptions,
 ): Promise<Answer> {
   const { name } = options;
   const { run } = pass;

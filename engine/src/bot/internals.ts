@@ -62,7 +62,7 @@ export {
   sameRule,
 } from "../approvals/rule.ts";
 export { firstLineOf, inWordsOf } from "../approvals/shown.ts";
-export type { ChoiceOptions } from "../approvals/terms.ts";
+export type { RequestOptions } from "../approvals/terms.ts";
 export type { Verdict } from "../approvals/votes.ts";
 export { captionIn, phrase, splitPhrases } from "../cards/phrases.ts";
 export { textMessage } from "../cards/renderer.ts";

@@ -184,7 +184,7 @@ export class Runtime implements Receiver {
   async stop(drainMs: number): Promise<void> {
     const { beat, work, sweep } = this.#routines;
     this.#isDraining = true;
-    this.#sender.pacer.stop();
+    this.#sender.throttle.stop();
     const drained = Promise.allSettled([work.stop(), sweep.stop(), ...this.#arriving]).then(() => this.idle());
     await Promise.race([drained, sleep(drainMs, undefined, { signal: this.#stop.signal })]);
     this.#stop.abort();

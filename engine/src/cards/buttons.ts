@@ -62,18 +62,18 @@ export function withoutControls(tree: CardNode): CardNode {
 const BUTTON_ID = /^ck:([0-9a-f]{48}):([\w-]{1,16})$/;
 
 /**
- * Gives each button with an action an id, and with `isQuestion` every other submit button too. The id is the
+ * Gives each button with an action an id, and with `isRequest` every other submit button too. The id is the
  * message's unguessable id and the button's key. An action's key follows from what the button does, so that a click
  * on an earlier edit of the card still means what it showed.
  */
 export function bindControls(
   tree: CardNode,
   messageId: string,
-  { isQuestion = false } = {},
+  { isRequest = false } = {},
 ): Controls & { card: CardNode } {
   const buttons: OfferedButton[] = [];
   const card = bindButtons(tree, (button) => {
-    if (!button.action && !isQuestion) return undefined;
+    if (!button.action && !isRequest) return undefined;
     const { action, value, rejects, requires = [] } = button;
     const key = action ? digestOf([action, value, rejects, ...requires]) : String(buttons.length);
     buttons.push({ key, ...button });
@@ -110,7 +110,7 @@ export function parseButtonId(id: string): { messageId: string; key: string } | 
 export const offeredButton = (buttons: OfferedButton[], key: string, value: unknown): OfferedButton | undefined =>
   buttons.find((button) => button.key === key && (value === undefined || isDeepStrictEqual(value, button.value)));
 
-/** The button that a shortened question gets. */
+/** The button that a shortened request gets. */
 export const FULL_CONTENT = { key: "full" };
 
 /** The button of a request whose approvers may give it to someone else. */

@@ -353,7 +353,7 @@ export const PeoplePicker = (props: PeoplePickerProps): CardNode =>
   createNode("input", { ...props, type: "people" } as object);
 
 /**
- * A button that answers a choice, runs the named action in `onClick`, or opens `url`.
+ * A button that answers a request, runs the named action in `onClick`, or opens `url`.
  *
  * @example
  * <Button value="no" style="danger" rejects requires={["reason"]}>Reject</Button>

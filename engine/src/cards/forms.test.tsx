@@ -110,7 +110,7 @@ describe("a button that requires a field", () => {
       shown: "the same card",
       terms: {
         ...bindControls(toTree([<Input name="a" />, <Button requires={requires}>No</Button>]), "id", {
-          isQuestion: true,
+          isRequest: true,
         }),
         rule: { approvers: "anyone" as const, needed: 1 },
         conversation: "chat",

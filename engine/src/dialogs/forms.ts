@@ -42,7 +42,7 @@ export function openForm(kernel: Kernel, dialog: Dialog, card: Card, button: Off
 
     const id = newId(kernel.now());
     const form = bindControls(toTree(await dialog.render({ ...turn, value, message: { id: card.id } })), id, {
-      isQuestion: true,
+      isRequest: true,
     });
     if (form.buttons.some(({ action }) => action))
       throw new Error(`The buttons of the dialog "${dialog.id}" take no \`onClick\`.`);

@@ -66,7 +66,7 @@ export async function queueEditOfOwn(kernel: Kernel, tx: Transaction, message: O
   const known = await messages.find(tx, { id });
   if (known && !(await requests.find(tx, { id: requests.idOfCard(id) })))
     await queueEdit(kernel, tx, known.address, message);
-  else kernel.log.warn({ message: id }, "edit dropped: the message is gone, or is the card of a question");
+  else kernel.log.warn({ message: id }, "edit dropped: the message is gone, or is the card of a request");
 }
 
 /** A line of text from the kit itself. A refused click may be the first that the bot hears of its conversation. */

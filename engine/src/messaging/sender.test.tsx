@@ -137,7 +137,7 @@ test("a 500 after many other failures is still retried, and one that never ends 
   expect(teams.connector.calls.filter((call) => call.activity.text === "3")).toHaveLength(12);
 });
 
-test("a card is drawn again when its edit may have landed after the line was taken over", async () => {
+test("a card is drawn again when its edit may have landed after the send queue was taken over", async () => {
   const { teams, chat, card } = await asked();
   const { db } = teams.app.runtime.kernel;
   const isEdit = (call) => call.method === "PUT";

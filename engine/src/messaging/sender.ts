@@ -10,8 +10,8 @@ import * as sendQueues from "../store/send-queues.ts";
 import { PRIORITY } from "../store/tables.ts";
 import { capabilitiesOf } from "./channels.ts";
 import { queueNotice } from "./outbox.ts";
-import { Pacer } from "./pacer.ts";
 import { blamesMessage, mayHaveArrived, plainerForm, reasonFor, retryDelay } from "./retry.ts";
+import { Throttle } from "./throttle.ts";
 
 type Message = NonNullable<Awaited<ReturnType<typeof messages.nextToSend>>>;
 type Attempt = { message: Message; activityId: string | null; error?: DeliveryError };
@@ -25,7 +25,7 @@ const REPLY_MS = 60_000;
 
 /** Sends each conversation's messages one at a time, in order, for as long as this process owns its send queue. */
 export class Sender {
-  readonly pacer: Pacer;
+  readonly throttle: Throttle;
   readonly #queues = new Map<string, Queue>();
   #heard = { since: 0, lately: new Set<string>(), before: new Set<string>() };
 
@@ -33,7 +33,7 @@ export class Sender {
     private readonly kernel: ConnectedKernel,
     private readonly tasks: Tasks,
   ) {
-    this.pacer = new Pacer(kernel, tasks, (conversation) => this.deliver(conversation, true));
+    this.throttle = new Throttle(kernel, tasks, (conversation) => this.deliver(conversation, true));
   }
 
   deliver(conversation: string, hasTurn = false): void {
@@ -111,7 +111,7 @@ export class Sender {
       (await messages.mostUrgent(tx, { conversation: id }))?.priority ?? PRIORITY.housekeeping,
       lately.has(id) || before.has(id) ? PRIORITY.reply : (next.queue_priority ?? PRIORITY.housekeeping),
     );
-    tx.afterCommit(() => this.pacer.pace(tenantId));
+    tx.afterCommit(() => this.throttle.pace(tenantId));
     return sendQueues.leave(tx, {
       ...left,
       due_at: Math.max(due_at, this.kernel.now()),
@@ -138,7 +138,7 @@ export class Sender {
   }
 
   async #try(message: Message, queue: Queue): Promise<Attempt | undefined> {
-    const attempt = await this.pacer.call(message.address, { wasPaced: queue.hasTurn }, () => {
+    const attempt = await this.throttle.call(message.address, { wasPaced: queue.hasTurn }, () => {
       queue.hasTurn = false;
       return this.#send(message);
     });

@@ -6,7 +6,7 @@ import type { SendQueueRow } from "./tables.ts";
 type Owned = { id: string; owner: string };
 
 /** Whoever changes a conversation's unsent messages takes this first. */
-export const lock = (tx: Transaction, id: string): Promise<void> => tx.lock(`line:${id}`);
+export const lock = (tx: Transaction, id: string): Promise<void> => tx.lock(`send-queue:${id}`);
 
 /** Makes `owner` the sender unless there is one. */
 export const join = command((db, arg: Arg<Pick<SendQueueRow, "id" | "owner">>) =>

@@ -4,7 +4,7 @@ import { ana, ben, botOf, start, YesNo } from "../../../test/support/teams.tsx";
 import { Tasks } from "../kernel/tasks.ts";
 import { DeliveryError } from "../kernel/transport.ts";
 import * as throttles from "../store/throttles.ts";
-import { Pacer } from "./pacer.ts";
+import { Throttle } from "./throttle.ts";
 
 const crowd = Array.from({ length: 30 }, (_, index) => user(`Person ${index}`));
 const patiently = { timeout: 20_000, interval: 20 };
@@ -82,17 +82,17 @@ test.each([8, 100])("two instances together find a limit of %i calls a second", 
   );
   const tasks = new Tasks(kernel.log);
   const turns: string[] = [];
-  const instance = () => new Pacer({ ...kernel, now: () => now }, tasks, (id) => turns.push(id));
+  const instance = () => new Throttle({ ...kernel, now: () => now }, tasks, (id) => turns.push(id));
   const [one, other] = [instance(), instance()];
   await one.slowDown(tenant, { wasPaced: false });
 
   const seconds: number[] = [];
   for (let round = 0; round < 150; round++) {
     now += 200;
-    // A pacer that has been stopped holds one round.
-    for (const pacer of [instance(), instance()]) {
-      pacer.stop();
-      pacer.pace(tenant);
+    // A throttle that has been stopped holds one round.
+    for (const throttle of [instance(), instance()]) {
+      throttle.stop();
+      throttle.pace(tenant);
     }
     await tasks.idle();
     expect(round > 0 || turns.includes("c99")).toBe(true);
@@ -115,12 +115,12 @@ test.each([8, 100])("two instances together find a limit of %i calls a second", 
 test("calls that are still waiting for a connection when a throttle begins are not made", async () => {
   const { teams, tenant } = await crowded();
   const { kernel } = teams.app.runtime;
-  const pacer = new Pacer(kernel, new Tasks(kernel.log), () => {});
+  const throttle = new Throttle(kernel, new Tasks(kernel.log), () => {});
   const burst = (error?: DeliveryError) =>
     Promise.all(
       Array.from({ length: 500 }, (_, index) => {
         const to = { id: `c${index}`, type: "personal", channel: "msteams", tenantId: tenant, route: {} } as const;
-        return pacer.call(to, { wasPaced: false }, async () => ({ error }));
+        return throttle.call(to, { wasPaced: false }, async () => ({ error }));
       }),
     ).then((results) => results.filter(Boolean).length);
 

@@ -27,7 +27,7 @@ type Calls = { active: number; slowdowns: number; waiting: Array<(mayGo: boolean
  * serve them. Each round takes the most urgent of them, as many as the rate allows, for one call each. The rate falls
  * by a quarter when Teams refuses, and climbs while it does not.
  */
-export class Pacer {
+export class Throttle {
   readonly #evidence = new Map<string, { calls: number; refused: Set<string> }>();
   /** The tenants for which this process has a round under way or planned. */
   readonly #pacing = new Set<string>();
