@@ -1,9 +1,20 @@
 import { Writable } from "node:stream";
-import { inject } from "vitest";
+import { assert, inject } from "vitest";
 import * as z from "zod";
 import { operate } from "#engine/operator/index.ts";
 import type { TeamsOptions } from "#engine/testing/hosted-bot.ts";
-import { type Answer, type Bot, type BotParts, Button, type Content, defineBot, defineFlow, type FlowContext, type FlowThread, Text } from "#kit";
+import {
+  type Answer,
+  type Bot,
+  type BotParts,
+  Button,
+  type Content,
+  defineBot,
+  defineFlow,
+  type FlowContext,
+  type FlowThread,
+  Text,
+} from "#kit";
 import { startTeams, type TestTeams, user } from "#kit/testing";
 import { createDatabase } from "./postgres.ts";
 
@@ -14,7 +25,7 @@ declare module "vitest" {
   }
 }
 
-type AskOptions = Partial<Parameters<FlowThread["awaitChoice"]>[1]>;
+export type AskOptions = Partial<Parameters<FlowThread["awaitChoice"]>[1]>;
 
 export const [ana, ben, cy, dee] = ["Ana", "Ben", "Cy", "Dee"].map(user);
 
@@ -35,8 +46,11 @@ export const YesNo = ({ text = "Deploy?", children = null }: { text?: string; ch
 ];
 
 /** A bot that starts this flow on any message. */
-export function botOf<Result>(run: (context: FlowContext<z.output<z.ZodAny>>) => Promise<Result>, { actions = [], ...options }: Pick<BotParts, "actions"> & { pipeline?: boolean } = {}) {
-  const flow = defineFlow("test", z.any(), run, options);
+export function botOf(
+  run: (context: FlowContext<z.output<z.ZodAny>>) => unknown,
+  { actions = [], ...options }: Pick<BotParts, "actions"> & { pipeline?: boolean } = {},
+) {
+  const flow = defineFlow("test", z.any(), async (context) => run(context), options);
   const bot = defineBot({ flows: [flow], actions });
   bot.onMessage(({ thread, text }) => thread.start(flow, text));
   return Object.assign(bot, { flow });
@@ -58,6 +72,12 @@ export async function asked(...args: Parameters<typeof ask>) {
   const setting = await ask(...args);
   await setting.chat.say("go");
   return { ...setting, card: setting.chat.lastCard };
+}
+
+/** Fails the test unless the request was answered. */
+export function answered(answer: Answer | undefined) {
+  assert(answer?.status === "answered", `The request is ${answer?.status ?? "open"}.`);
+  return answer;
 }
 
 /** Runs the operator command on the bot's database. */

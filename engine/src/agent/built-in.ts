@@ -1,4 +1,5 @@
 // An AG-UI agent made of one OpenAI-compatible model.
+
 import { randomUUID } from "node:crypto";
 import { ReadableStream } from "node:stream/web";
 import { type ContentPart, type Event, EventType, type Message, type RunAgentInput } from "@ag-ui/core";
@@ -6,6 +7,7 @@ import type { TokenCredential } from "@azure/identity";
 import OpenAI from "openai";
 import type { ChatCompletionContentPart, ChatCompletionMessageParam } from "openai/resources/chat/completions";
 import type { BuiltInAgent } from "../bot/internals.ts";
+import { EngineError } from "../support/errors.ts";
 import { type Cause, causeOf, causeOfStatus } from "./failures.ts";
 import { Reasoning, seal, unseal } from "./reasoning.ts";
 import { textOf } from "./transcript.ts";
@@ -30,7 +32,7 @@ async function* run(settings: BuiltInAgent, input: RunAgentInput, signal?: Abort
   }
 }
 
-class ModelError extends Error {
+class ModelError extends EngineError {
   constructor(
     readonly code: Cause | undefined,
     message: string,

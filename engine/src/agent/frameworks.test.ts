@@ -1,8 +1,9 @@
 // Each stand-in sends what its framework sends, and decides from a resume as that framework does.
+
 import { describe, expect, test } from "vitest";
 import { toolCall } from "#kit/testing";
 import { ana, ben } from "../../../test/support/teams.tsx";
-import type { AgentRun } from "../testing/agent.ts";
+import type { AgentRun, AgentRun } from "../testing/agent.ts";
 import type { Wire } from "../testing/connector.ts";
 import { interrupting, setUp } from "./test-support.ts";
 
@@ -111,7 +112,7 @@ const frameworks: Record<string, [events: AgentRun, runsOfTool: (input) => numbe
   ],
 };
 
-async function asked(first, options = {}, rest = ["Done."]) {
+async function asked(first, options = {}, rest: AgentRun[] = ["Done."]) {
   const { teams, agent } = await setUp([first, ...rest], options);
   const chat = teams.groupChat(ana, ben);
   await chat.say("go");

@@ -6,6 +6,7 @@ import { type Content, toTree } from "../cards/tree.ts";
 import { because, english } from "../languages/index.ts";
 import { type PersonRef, samePerson } from "../people/person.ts";
 import type { Answer, Vote } from "../store/documents.ts";
+import { EngineError } from "../support/errors.ts";
 import { type AgentTurn, REPEATABLE, referenceTo, wordsOf } from "./context.ts";
 import { updateNotices } from "./queue.tsx";
 import type { Audience } from "./tool.ts";
@@ -30,7 +31,7 @@ export function resolveAudience({ thread, requester }: AgentTurn, audience: Audi
   );
 }
 
-export class NobodyHereError extends Error {}
+export class NobodyHereError extends EngineError {}
 
 /** The votes that agreed, and the rule under which they were asked for. */
 export type Consent = { votes: Vote[]; audience: Audience };

@@ -1,4 +1,5 @@
 // The tools that the agent is offered: the team's own, and those of its MCP servers.
+import { EngineError } from "../support/errors.ts";
 import type { AgentTurn } from "./context.ts";
 import { checkApproval, type Tool } from "./tool.ts";
 
@@ -61,7 +62,7 @@ export type OfferedTool = Tool & { readonly inputSchema?: Record<string, unknown
 /** `missing` names the servers whose tools could not be had. */
 export type Toolbox = { tools: readonly OfferedTool[]; missing: string[] };
 
-export class ToolUnavailableError extends Error {}
+export class ToolUnavailableError extends EngineError {}
 
 type Listing = { isFresh?: boolean };
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ana, ask, asked, ben, botOf, gate, operator, start, YesNo } from "../../../test/support/teams.tsx";
+import { ana, answered, ask, asked, ben, botOf, gate, operator, start, YesNo } from "../../../test/support/teams.tsx";
 
 test("a request expires after seven days, across a restart, and its card says so", async () => {
   const { teams, chat, card, answers } = await asked();
@@ -133,7 +133,7 @@ test("finished runs and duplicate keys are swept, and waiting runs and the audit
   ]);
 
   await waiting.click("Reject");
-  expect(answers.at(-1).value).toBe("no");
+  expect(answered(answers.at(-1)).value).toBe("no");
   expect(waiting.buttons).toEqual([]);
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Input, Select, Text } from "#kit";
-import { ana, ask, asked, ben, botOf, cy, dee, operator, YesNo } from "../../../test/support/teams.tsx";
+import { ana, answered, ask, asked, ben, botOf, cy, dee, operator, YesNo } from "../../../test/support/teams.tsx";
 import * as requests from "../store/requests.ts";
 import { settle } from "./endings.ts";
 import { relist } from "./listings.ts";
@@ -24,8 +24,8 @@ test("later voters see the first voter's values, and the answer holds only what 
   expect(JSON.stringify(card.card).match(/"Input\.\w+"/g)).toEqual(['"Input.Text"']);
   await card.click("Approve", { as: cy, fields: { comment: "Me too" } });
 
-  expect(answers[0].fields).toEqual(first);
-  expect(answers[0].votes).toMatchObject([
+  expect(answered(answers[0]).fields).toEqual(first);
+  expect(answered(answers[0]).votes).toMatchObject([
     { fields: { comment: "Checked" } },
     { fields: { ...first, comment: "Me too" } },
   ]);
@@ -69,7 +69,7 @@ test("a rejection holds what the person who rejected wrote, and nothing else", a
 
   await card.click("Reject", { as: cy, fields: { comment: "Too much" } });
 
-  expect(answers[0].fields).toEqual({ comment: "Too much" });
+  expect(answered(answers[0]).fields).toEqual({ comment: "Too much" });
 });
 
 test("a typed answer to the earlier message does not agree to values that came later", async () => {
@@ -95,7 +95,7 @@ test("the dialog behind a shortened card shows the bound values", async () => {
   expect(dialog.text).toContain("Amount: 10");
   await dialog.submit("Approve");
 
-  expect(answers[0].fields).toEqual(first);
+  expect(answered(answers[0]).fields).toEqual(first);
 });
 
 test("of the differing votes that 0.1.0 stored, only those for the first values count", async () => {

@@ -2,7 +2,19 @@ import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { defineBot, defineFlow, Input } from "#kit";
 import { emailOf, type TestTeams, user } from "#kit/testing";
-import { ana, ask, ben, botOf, cy, dee, gate, operator, start, YesNo } from "../../../test/support/teams.tsx";
+import {
+  type AskOptions,
+  ana,
+  ask,
+  ben,
+  botOf,
+  cy,
+  dee,
+  gate,
+  operator,
+  start,
+  YesNo,
+} from "../../../test/support/teams.tsx";
 import { DirectoryError } from "../people/directory.ts";
 
 const eve = user("Eve");
@@ -206,12 +218,17 @@ describe("groups and managers", () => {
     [{ askIn: "everyone" }, 'must be "each"'],
     [{ escalate: [{ after: "1h", add: [] }] }, "empty list"],
   ])("%j is refused before anything is asked", async (options, reason) => {
+    // @ts-expect-error The types refuse most of these, and JavaScript must be refused too.
     await expect((await ask(options)).chat.say("go")).rejects.toThrow(reason);
   });
 });
 
 describe("in each approver's own chat", () => {
-  const rule = { approvers: [ben, { aadObjectId: cy.aadObjectId }, { email: emailOf(dee) }], needed: 2, askIn: "each" };
+  const rule: AskOptions = {
+    approvers: [ben, { aadObjectId: cy.aadObjectId }, { email: emailOf(dee) }],
+    needed: 2,
+    askIn: "each",
+  };
 
   test("there is one tally and one set of values, and every copy settles", async () => {
     const form = (
@@ -287,7 +304,7 @@ describe("in each approver's own chat", () => {
 });
 
 describe("escalation", () => {
-  const rule = {
+  const rule: AskOptions = {
     approvers: [ben],
     escalate: [
       { after: "2h", add: [eve] },

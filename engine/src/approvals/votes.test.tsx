@@ -1,9 +1,21 @@
 import { describe, expect, test } from "vitest";
-import { Button, Input, Select } from "#kit";
-import { ana, ask, asked, ben, botOf, cy, dee, start, YesNo } from "../../../test/support/teams.tsx";
+import { Button, Input, type Person, Select } from "#kit";
+import {
+  type AskOptions,
+  ana,
+  answered,
+  ask,
+  asked,
+  ben,
+  botOf,
+  cy,
+  dee,
+  start,
+  YesNo,
+} from "../../../test/support/teams.tsx";
 
 describe("who may answer", () => {
-  test.each([
+  test.each<[string, AskOptions["approvers"], Person, Person[]]>([
     ["the requester", "requester", ana, [ben]],
     ["a person named by Teams id", [{ id: ben.id }], ben, [ana, cy]],
     ["a person named by object id, in any letter case", [{ aadObjectId: ben.aadObjectId.toUpperCase() }], ben, [ana]],
@@ -41,6 +53,7 @@ describe("who may answer", () => {
     [{ oneOf: ["yes"] }, "not in `oneOf`"],
     [{ name: undefined }, "needs a `name`"],
   ])("%j is refused before anything is asked", async (options, reason) => {
+    // @ts-expect-error The types refuse most of these, and JavaScript must be refused too.
     const { chat } = await ask(options);
 
     await expect(chat.say("go")).rejects.toThrow(reason);
@@ -90,7 +103,7 @@ describe("two of three", () => {
     await Promise.all([ben, cy, dee, ben, cy].map((as) => card.click("Approve", { as })));
 
     expect(answers).toHaveLength(1);
-    expect(new Set(answers[0].votes.map((vote) => vote.by.id)).size).toBe(2);
+    expect(new Set(answered(answers[0]).votes.map((vote) => vote.by.id)).size).toBe(2);
     expect(card.buttons).toEqual([]);
   });
 
@@ -146,7 +159,7 @@ describe("what a click must be", () => {
       await chat.send({ value: { ckActionId: card.clickOn("Go").value.ckActionId } });
 
       expect(answers[0].status).toBe("answered");
-      expect(answers[0].value).toEqual(value);
+      expect(answered(answers[0]).value).toEqual(value);
     },
   );
 
@@ -183,8 +196,8 @@ describe("fields", () => {
       fields: { value: 12.5, when: "2027-02-28", urgent: true, tags: ["a,b"], admin: "yes", comment: "a\0b" },
     });
 
-    expect(answers[0].value).toBe("yes");
-    expect(answers[0].fields).toEqual({
+    expect(answered(answers[0]).value).toBe("yes");
+    expect(answered(answers[0]).fields).toEqual({
       value: 12.5,
       when: "2027-02-28",
       urgent: true,
@@ -215,7 +228,7 @@ describe("asking elsewhere", () => {
   const askIn = (where, options) =>
     botOf(async ({ thread }) => {
       const answer = await thread.to(where()).awaitChoice(<YesNo />, { name: "question", ...options });
-      await thread.post(`${answer.status} ${answer.value}`);
+      await thread.post(`${answer.status} ${"value" in answer ? answer.value : undefined}`);
     });
 
   test.each([["id"], ["aadObjectId"]])(
@@ -245,7 +258,7 @@ describe("asking elsewhere", () => {
     await card.click("Approve");
 
     expect(origin.texts).toEqual([expect.stringContaining("I have sent"), "answered yes"]);
-    expect(teams.connector.calls.find((call) => call.method === "PUT").conversation).toBe(
+    expect(teams.connector.calls.find((call) => call.method === "PUT")?.conversation).toBe(
       `${channel.id};messageid=${card.id}`,
     );
   });

@@ -20,7 +20,12 @@ import type { Directory } from "../people/directory.ts";
 import type { Flow } from "./flow.ts";
 import type { Platform } from "./platform.ts";
 
-/** Flows, actions and dialogs are registered by name, so that a later process finds them again. */
+/**
+ * Flows, actions and dialogs are registered by name, so that a later process finds them again.
+ *
+ * @example
+ * const parts: BotParts = { flows: [approval, expense], actions: [vote] };
+ */
 export type BotParts = {
   flows?: readonly Flow[];
   actions?: readonly (Action | Dialog)[];
@@ -47,7 +52,14 @@ type CommandOptions = {
   mentions?: "at-end" | "anywhere";
 };
 
-/** What a bot does. It holds no connection: `run` serves it, and so does the testing kit. */
+/**
+ * What a bot does. It holds no connection: `run` serves it, and so does the testing kit.
+ * In a project, make one with `defineBot`, which supplies the renderer and the adapter.
+ *
+ * @example
+ * const bot = defineBot({ flows: [approval] });
+ * bot.onCommand("ping", ({ thread }) => thread.post("pong"));
+ */
 export class Bot implements Registry {
   readonly flows = new Map<string, Flow>();
   readonly actions = new Map<string, Action | Dialog>();

@@ -8,7 +8,12 @@ import * as runs from "../store/runs.ts";
 import type { RunRow } from "../store/tables.ts";
 import type { Json } from "../support/json.ts";
 
-/** A run, as code may read it. Times are in ISO 8601. */
+/**
+ * A run, as code may read it. Times are in ISO 8601.
+ *
+ * @example
+ * const failed: RunRecord[] = await app.records.runs({ status: "failed" });
+ */
 export type RunRecord = {
   id: string;
   flow: string;
@@ -21,7 +26,12 @@ export type RunRecord = {
   finishedAt?: string;
 };
 
-/** A request that is waiting for its answer. `input` is that of its run. */
+/**
+ * A request that is waiting for its answer. `input` is that of its run.
+ *
+ * @example
+ * const open: RequestRecord[] = await app.records.openRequests({ flow: "expense" });
+ */
 export type RequestRecord = Pick<RunRecord, "id" | "flow" | "input" | "requester" | "conversation"> & {
   runId: string;
   name: string;

@@ -29,7 +29,7 @@ export class Recovery {
   async run(): Promise<void> {
     const { db, worker, log } = this.kernel;
     const { claims, living } = await db.read(async (tx) => {
-      const claims = [];
+      const claims: (Claim & { free: (tx: Transaction, claim: Claim) => Promise<unknown> })[] = [];
       for (const { list, free } of this.#kinds)
         for (const row of await list(tx, {})) claims.push({ ...(row as Claim), free });
       // Read last: an instance is listed before it claims anything.

@@ -27,6 +27,12 @@ export type OfferedButton = {
 /** What a card offered: the only things that a click on it can mean. */
 export type Controls = { buttons: OfferedButton[]; fields: FieldSpec[] };
 
+/**
+ * Whether a node is a button of any kind, a link included.
+ *
+ * @example
+ * const buttons = findAll(tree, isButton);
+ */
 export const isButton = (node: CardNode): boolean => node.type === "button";
 
 /**

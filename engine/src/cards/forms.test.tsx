@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { Button, type Content, defineAction, defineDialog, Input, PeoplePicker, Select, Text } from "#kit";
 import { ofType } from "../../../test/kit/renderer/inspect.ts";
-import { ana, ask, asked, ben, botOf, cy, start } from "../../../test/support/teams.tsx";
+import { ana, answered, ask, asked, ben, botOf, cy, start } from "../../../test/support/teams.tsx";
 import { differenceBetween } from "../approvals/terms.ts";
 import { bindControls } from "./buttons.ts";
 import { fieldsOf } from "./fields.ts";
@@ -31,7 +31,7 @@ describe("a button that requires a field", () => {
     await card.click("Reject", { fields: { reason: "No receipt", amount: "lots" } });
 
     expect(answers).toMatchObject([{ value: "no" }]);
-    expect(answers[0].fields).toEqual({ reason: "No receipt" });
+    expect(answered(answers[0]).fields).toEqual({ reason: "No receipt" });
   });
 
   test("leaves the field optional for the others, and each label says who needs it", async () => {

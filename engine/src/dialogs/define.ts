@@ -37,7 +37,17 @@ export interface Dialog<Schema extends z.ZodType = z.ZodType> extends DialogPart
   readonly opensDialog: true;
 }
 
-/** A form in a Teams dialog, opened by `<Button onClick={dialog} value={…}>` and registered among the `actions`. */
+/**
+ * A form in a Teams dialog, opened by `<Button onClick={dialog} value={…}>` and registered among the `actions`.
+ * For a decision, use `awaitChoice`, which is audited.
+ *
+ * @example
+ * export const estimate = defineDialog("estimate", z.object({ ticket: z.string() }), {
+ *   title: "Estimate",
+ *   render: () => [<Input name="days" type="number" required />, <Button value="save">Save</Button>],
+ *   onSubmit: ({ thread, value, fields }) => thread.post(`${value.ticket}: ${fields.days} days`),
+ * });
+ */
 export function defineDialog<Schema extends z.ZodType>(
   name: string,
   schema: Schema,

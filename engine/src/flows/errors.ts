@@ -50,5 +50,13 @@ export class HoldError extends ReplayError {
   }
 }
 
-/** What was sent to a flow does not fit it, and nothing was stored. */
+/**
+ * What was sent to a flow does not fit it, and nothing was stored.
+ *
+ * @example
+ * await thread.start(expense, input).catch((error) => {
+ *   if (!(error instanceof InvalidInputError)) throw error;
+ *   return thread.post(error.message);
+ * });
+ */
 export class InvalidInputError extends EngineError {}

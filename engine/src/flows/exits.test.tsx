@@ -35,7 +35,7 @@ describe("an exit runs once", () => {
   };
 
   test.each(Object.keys(endings))("%s", async (ending) => {
-    const log = [];
+    const log: string[] = [];
     const { teams, chat } = await running(access(log), { allowFailures: ending.includes("deploy") });
     await teams.restart();
     expect(log).toEqual(["grant ana"]);
@@ -48,7 +48,7 @@ describe("an exit runs once", () => {
   });
 
   test("on a failure, and again after the run has been taken up", async () => {
-    const log = [];
+    const log: string[] = [];
     const use = vi.fn().mockRejectedValueOnce(new Error("503"));
     const { teams, chat } = await deployed(access(log, { during: ({ step }) => step("use", use) }));
     await chat.say("go");
@@ -119,7 +119,7 @@ test("an exit that a crash cuts short is run again", async () => {
 
 describe("an exit whose code is gone", () => {
   async function orphaned() {
-    const log = [];
+    const log: string[] = [];
     const { teams, chat } = await deployed(access(log));
     await chat.say("go");
     await teams.restart(defineBot());
@@ -154,7 +154,7 @@ describe("an exit whose code is gone", () => {
 });
 
 test("an exit never acts on the result of a step that did not run", async () => {
-  const log = [];
+  const log: string[] = [];
   const { teams, chat } = await deployed(access(log));
   await chat.say("go");
   await teams.restart(

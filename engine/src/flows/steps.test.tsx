@@ -38,9 +38,10 @@ describe("steps", () => {
     expect(chat.lastMessage.text).toBe("true no room");
   });
 
-  async function crashedIn(options, onError = (error) => Promise.reject(error)) {
-    const [stuck, keys] = [gate(), []];
-    const work = ({ idempotencyKey }) => (keys.push(idempotencyKey) === 1 ? stuck.pass() : "done");
+  async function crashedIn(options, onError = (error): string | Promise<string> => Promise.reject(error)) {
+    const stuck = gate();
+    const keys: string[] = [];
+    const work = ({ idempotencyKey }) => (keys.push(idempotencyKey) === 1 ? stuck.pass().then(() => "late") : "done");
     const teams = await start(
       botOf(async ({ thread, step }) => thread.post(await step("pay", work, options).catch(onError))),
       { allowFailures: true },

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import type { FlowContext } from "#kit";
+import type { Bot, FlowContext } from "#kit";
 import { ana, botOf, operator, start, YesNo } from "../../../test/support/teams.tsx";
 import { serve } from "../server/serve.ts";
 import { createLog } from "../support/log.ts";
@@ -17,7 +17,7 @@ export async function running(run: Run, options?) {
 }
 
 /** As in production: replay is lenient, and a failure does not fail the test. Nothing has been started yet. */
-export async function deployed(run: Run | ReturnType<typeof botOf>, env = {}) {
+export async function deployed(run: Run | Bot, env = {}) {
   const teams = await start(
     botOf(() => {}),
     { allowFailures: true, env },

@@ -79,7 +79,7 @@ describe("waitFor", () => {
       const heard = waitFor("word", z.string(), { timeout: "1h" }).then(({ status }) => thread.post(status));
       await Promise.all([heard, step("slow", busy.pass)]);
     });
-    const other = await beside(teams, teams.bot);
+    const other = await beside(teams, teams.app.runtime.bot);
     await go();
     await busy.reached;
 
@@ -113,7 +113,10 @@ describe("waitFor", () => {
   });
 
   test("a handler can send one", async () => {
-    const bot = botOf(async ({ thread, waitFor }) => thread.post((await waitFor("word", z.string())).value));
+    const bot = botOf(async ({ thread, waitFor }) => {
+      const word = await waitFor("word", z.string());
+      await thread.post(word.status === "received" ? word.value : word.status);
+    });
     bot.onCommand("tell", ({ thread, argument }) => thread.signal(argument, "word", "hello"));
     const teams = await start(bot);
     const chat = teams.personalChat(ana);
@@ -133,7 +136,7 @@ describe("a child flow", () => {
     });
     const bot = botOf(async ({ thread }) => {
       const outcome = await thread.awaitFlow(child, input, { name: "child" });
-      await thread.post(outcome.result ?? outcome.status);
+      await thread.post("result" in outcome ? outcome.result : outcome.status);
     });
     bot.register({ flows: [child] });
     return bot;

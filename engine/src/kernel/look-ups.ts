@@ -1,8 +1,10 @@
 // A transaction must not wait for the network, yet only inside one does it become clear what has to be looked up. So
 // it is rolled back, the look-up is made, and it runs again with the result at hand.
+
 import { because } from "../languages/index.ts";
 import { DirectoryError } from "../people/directory.ts";
 import type { Transaction } from "../store/index.ts";
+import { EngineError } from "../support/errors.ts";
 import { within } from "../support/time.ts";
 import type { ConnectedKernel } from "./kernel.ts";
 import { lookUpFailureOf, type People } from "./people.ts";
@@ -14,7 +16,7 @@ type LookedUp<T> = { value: T; failure?: undefined } | { value?: undefined; fail
 
 const results = new WeakMap<Transaction, Map<string, LookedUp<unknown>>>();
 
-class LookUpNeeded extends Error {
+class LookUpNeeded extends EngineError {
   constructor(
     readonly key: string,
     readonly ask: (people: People) => Promise<unknown>,

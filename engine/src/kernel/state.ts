@@ -6,7 +6,13 @@ import { asStored } from "../support/json.ts";
 
 export type StateKey<Value> = { readonly name: string; readonly schema: z.ZodType<Value> };
 
-/** Names a durable value. Give the schema a `.default()` or make it `.optional()`, for the time before it is set. */
+/**
+ * Names a durable value. Give the schema a `.default()` or make it `.optional()`, for the time before it is set.
+ *
+ * @example
+ * const visits = defineState("visits", z.number().default(0));
+ * bot.onCommand("count", async ({ thread, userState }) => thread.post(await userState.update(visits, (n) => n + 1)));
+ */
 export const defineState = <Value>(name: string, schema: z.ZodType<Value>): StateKey<Value> => ({ name, schema });
 
 export const conversationHolder = (id: string): string => `conversation:${id}`;

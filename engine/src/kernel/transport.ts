@@ -4,6 +4,7 @@ import { EngineError } from "../support/errors.ts";
 /** A file that someone has sent, before it is fetched. */
 export type FileLink = { name: string; url: string; contentType?: string };
 
+/** A whole file, in memory. */
 export type FileContent = { readonly name: string; readonly contentType: string; readonly bytes: Uint8Array };
 
 /** How the runtime reaches a chat. Each call is one attempt, and fails with a `DeliveryError`. */
@@ -27,6 +28,7 @@ export interface Transport {
 
 export const TYPING = JSON.stringify({ type: "typing" });
 
+/** A call to the connector failed. Its status decides whether the sender tries again. */
 export class DeliveryError extends EngineError {
   constructor(
     /** The HTTP status, or 0 if no answer came. */

@@ -1,9 +1,9 @@
-import { expect, test, vi } from "vitest";
+import { assert, expect, test, vi } from "vitest";
 import * as z from "zod";
 import { Button, defineAction, defineBot, defineState, Input, Text } from "#kit";
 import { ana, ben, botOf, gate, start, YesNo } from "../../../test/support/teams.tsx";
 
-function botThat(handler, parts) {
+function botThat(handler, parts?) {
   const bot = defineBot(parts);
   bot.onMessage(handler);
   return bot;
@@ -34,7 +34,7 @@ test("a handler that throws gives the user a reference and no internals", async 
 
   await chat.say("private words");
 
-  const { reference } = teams.logs.find((line) => line.msg === "handler failed");
+  const { reference } = teams.logs.find((line) => line.msg === "handler failed") ?? assert.fail("Nothing was logged.");
   expect(chat.texts).toEqual([`Something went wrong, and I could not finish that. Reference: ${reference}`]);
   expect(JSON.stringify(teams.logs)).not.toContain("private words");
 });
@@ -62,6 +62,7 @@ test("an approval's logs hold neither its text nor its comment", async () => {
 test("updates of state that race all count, and a value that breaks its schema is not stored", async () => {
   const count = defineState("count", z.number().default(0));
   const bot = botThat(({ conversationState }) => conversationState.update(count, (n) => n + 1));
+  // @ts-expect-error The schema must refuse it too.
   bot.onCommand("break", ({ conversationState }) => conversationState.set(count, "many"));
   bot.onCommand("show", async ({ thread, conversationState }) => thread.post(await conversationState.get(count)));
   const chat = (await start(bot)).personalChat(ana);
@@ -76,7 +77,7 @@ test("updates of state that race all count, and a value that breaks its schema i
 const Poll = ({ text }) => [
   <Text>{text}</Text>,
   <Input name="weight" type="number" />,
-  ["up", "down"].map((value) => (
+  (["up", "down"] as const).map((value) => (
     <Button onClick={vote} value={value}>
       {value}
     </Button>
@@ -147,14 +148,15 @@ test("code outside any turn posts and starts flows in a known conversation, and 
 });
 
 test("past its limit the bot refuses with a retryable status and stores nothing", async () => {
-  const [stuck, heard] = [gate(), []];
+  const stuck = gate();
+  const heard: string[] = [];
   const teams = await start(
     botThat(({ text }) => heard.push(text) && stuck.pass()),
     { env: { MAX_CONCURRENT: "2" } },
   );
   const messages = ["a", "b", "c"].map((text) => teams.personalChat(ana).activity({ text }));
 
-  const statuses = [];
+  const statuses: number[] = [];
   for (const message of messages) statuses.push((await teams.post(message)).status);
   stuck.open();
   await teams.settle();

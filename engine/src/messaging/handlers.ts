@@ -8,7 +8,12 @@ import type { Fields } from "../store/documents.ts";
 import type { Activity } from "./activities.ts";
 import type { MessageRef, Thread } from "./thread.ts";
 
-/** What every handler is given. */
+/**
+ * What every handler is given.
+ *
+ * @example
+ * const greet = ({ thread, from }: Turn) => thread.post(`Hello, ${from.name}.`);
+ */
 export type Turn = {
   readonly thread: Thread;
   readonly from: Person;
@@ -19,7 +24,13 @@ export type Turn = {
   readonly userState: State;
 };
 
-/** Runs once per activity and cannot wait for a person: start a flow for that. */
+/**
+ * Runs once per activity and cannot wait for a person: start a flow for that.
+ *
+ * @example
+ * const echo: Handler<{ text: string }> = ({ thread, text }) => thread.post(text);
+ * bot.onMessage(echo);
+ */
 export type Handler<Detail = unknown> = (turn: Turn & Detail) => unknown;
 
 export type Clicked<Value> = {
@@ -40,6 +51,11 @@ export interface Action<Schema extends z.ZodType = z.ZodType> {
 /**
  * A named click handler: `<Button onClick={vote} value="up">`. Anyone in the conversation can click, any number of
  * times. For a decision that is made once, by the right person, use `thread.awaitChoice` in a flow.
+ *
+ * @example
+ * export const vote = defineAction("vote", z.enum(["up", "down"]), ({ thread, message, value, from }) =>
+ *   thread.update(message, `${from.name} voted ${value}.`),
+ * );
  */
 export function defineAction<Schema extends z.ZodType>(
   name: string,

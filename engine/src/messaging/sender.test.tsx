@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { defineBot } from "#kit";
-import { ana, ask, asked, ben, botOf, cy, operator, start, YesNo } from "../../../test/support/teams.tsx";
+import { ana, answered, ask, asked, ben, botOf, cy, operator, start, YesNo } from "../../../test/support/teams.tsx";
 
 async function counting(fault) {
   const bot = defineBot();
@@ -75,7 +75,9 @@ test.each([404, 429, 502])(
   "a card that cannot be updated (%i) holds up neither the decision nor what follows",
   async (status) => {
     const teams = await start(
-      botOf(async ({ thread }) => thread.post((await thread.awaitChoice(<YesNo />, { name: "q" })).value)),
+      botOf(async ({ thread }) =>
+        thread.post(String(answered(await thread.awaitChoice(<YesNo />, { name: "q" })).value)),
+      ),
     );
     const chat = teams.personalChat(ana);
     await chat.say("go");

@@ -39,7 +39,13 @@ export interface Scope {
   originalOf?(messageId: string): string;
 }
 
-/** A message of the bot's. It is plain data, so it can be kept in state or passed to a flow. */
+/**
+ * A message of the bot's. It is plain data, so it can be kept in state or passed to a flow.
+ *
+ * @example
+ * const message: MessageRef = await thread.post("Working on it.");
+ * await thread.update(message, "Done.");
+ */
 export type MessageRef = { readonly id: string };
 
 export type StartOptions = {
@@ -51,7 +57,13 @@ export type StartOptions = {
   queue?: string;
 };
 
-/** A conversation to act in. Messages are stored, then sent in order; a call does not wait for their delivery. */
+/**
+ * A conversation to act in. Messages are stored, then sent in order; a call does not wait for their delivery.
+ *
+ * @example
+ * await thread.post("I will ask Ben.");
+ * await thread.start(release, { version: "7" });
+ */
 export class Thread {
   constructor(
     /** @internal */

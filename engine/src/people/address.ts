@@ -27,10 +27,20 @@ export function nowhereNear({ channel, tenantId, route }: Conversation, caller: 
   return { id: `nowhere:${tenantId}:${caller}`, type: "personal", channel, tenantId, route, isNowhere: true };
 }
 
-/** The channel that holds a thread; any other id is returned as it is. */
+/**
+ * The channel that holds a thread; any other id is returned as it is.
+ *
+ * @example
+ * containerOf("19:abc@thread.tacv2;messageid=1"); // "19:abc@thread.tacv2"
+ */
 export const containerOf = (conversationId: string): string => conversationId.split(THREAD, 1)[0] ?? conversationId;
 
-/** Where a posted message lives. One posted to a bare channel starts a thread of its own. */
+/**
+ * Where a posted message lives. One posted to a bare channel starts a thread of its own.
+ *
+ * @example
+ * homeOf({ id: "19:abc@thread.tacv2", type: "channel" }, "1"); // "19:abc@thread.tacv2;messageid=1"
+ */
 export const homeOf = ({ id, type }: Pick<Conversation, "id" | "type">, activityId: string): string =>
   type === "channel" && !id.includes(THREAD) ? id + THREAD + activityId : id;
 
@@ -53,7 +63,12 @@ export const rowOf = (address: Conversation) => ({
   address,
 });
 
-/** Teams has no link to a message by the id that a bot has for a personal chat. */
+/**
+ * Teams has no link to a message by the id that a bot has for a personal chat.
+ *
+ * @example
+ * const url = linkToMessage(thread.conversation, activityId);
+ */
 export function linkToMessage(where: Conversation, activityId: string): string | undefined {
   if (where.channel !== "msteams" || where.surface || where.type === "personal") return undefined;
   const query = new URLSearchParams({ tenantId: where.tenantId });

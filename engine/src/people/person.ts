@@ -1,10 +1,20 @@
 import * as z from "zod";
 import type { Json } from "../support/json.ts";
 
-/** Someone the bot has met. Only the ids identify them: a display name is neither unique nor fixed. */
+/**
+ * Someone the bot has met. Only the ids identify them: a display name is neither unique nor fixed.
+ *
+ * @example
+ * const greeting = ({ name }: Person) => `Hello, ${name}.`;
+ */
 export type Person = { readonly id: string; readonly name: string; readonly aadObjectId?: string };
 
-/** Names someone by Teams id (`29:…`) or Entra object id. Every `Person` is one. */
+/**
+ * Names someone by Teams id (`29:…`) or Entra object id. Every `Person` is one.
+ *
+ * @example
+ * const ben: PersonRef = { aadObjectId: "6f1d2c3b-0a4e-4b5c-8d7e-9f0a1b2c3d4e" };
+ */
 export type PersonRef =
   | { readonly id: string; readonly aadObjectId?: string; readonly name?: string }
   | { readonly id?: string; readonly aadObjectId: string; readonly name?: string };
@@ -24,6 +34,12 @@ export type Member = Person & { readonly addresses: readonly string[] };
 export const isByEmail = (who: Who): who is ByEmail =>
   "email" in who && !(who as Partial<Person>).id && !(who as Partial<Person>).aadObjectId;
 
+/**
+ * Compares object ids where both have one, and Teams ids otherwise. Use it in place of `===` on names or ids.
+ *
+ * @example
+ * const others = mentions.filter((mentioned) => !samePerson(mentioned, from));
+ */
 export function samePerson(one: PersonRef, other: PersonRef): boolean {
   if (one.aadObjectId && other.aadObjectId) return one.aadObjectId.toLowerCase() === other.aadObjectId.toLowerCase();
   return Boolean(one.id) && one.id === other.id;
@@ -82,6 +98,12 @@ export function parseWho(typed: string): Who {
   return checkWho<Who>(isObjectId(text) ? { aadObjectId: text } : kindOf(text) ? { id: text } : { email: text });
 }
 
+/**
+ * A personal chat, a group chat, a channel or one thread of a channel.
+ *
+ * @example
+ * const isPrivate = ({ type }: Conversation) => type === "personal";
+ */
 export type Conversation = {
   readonly id: string;
   readonly type: "personal" | "groupChat" | "channel";
@@ -111,7 +133,12 @@ export type Conversation = {
   readonly route: Json;
 };
 
-/** For a `Person` in a flow's input or in state. */
+/**
+ * For a `Person` in a flow's input or in state.
+ *
+ * @example
+ * const input = z.object({ approvers: z.array(person) });
+ */
 export const person: z.ZodType<Person, Person> = z.object({
   id: z.string().min(1),
   name: z.string(),

@@ -15,11 +15,11 @@ const release = defineFlow(
 );
 const bot = defineBot({ flows: [release, defineFlow("private", z.any(), async () => {})] });
 
-async function pipeline(env = { PIPELINE_TOKEN: TOKEN }) {
+async function pipeline(env: Record<string, string> = { PIPELINE_TOKEN: TOKEN }) {
   const teams = await start(bot, { env });
   const chat = teams.groupChat(ana, ben);
   await chat.install();
-  const call = async (method, path, body, token = TOKEN) => {
+  const call = async (method, path, body?, token = TOKEN) => {
     const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
     const response = await fetch(`${teams.app.url}/api/flows/${path}`, {
       method,

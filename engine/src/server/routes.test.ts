@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { request } from "node:http";
-import { createServer } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
@@ -150,7 +150,7 @@ describe("attachments cannot make the bot call a private address", () => {
     onTestFinished(() => void inside.close());
     await once(inside, "listening");
     const { teams, chat } = await served();
-    const url = `${host}:${inside.address().port}/secret`;
+    const url = `${host}:${(inside.address() as AddressInfo).port}/secret`;
     teams.connector.files.set("/moved", { redirectTo: url });
 
     const attachments = [url, `${teams.connector.url}/moved`].map((contentUrl, index) => ({

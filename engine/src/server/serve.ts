@@ -22,7 +22,13 @@ import { createRoutes } from "./routes.ts";
 /** Hosts commonly allow 30 s between SIGTERM and SIGKILL. */
 const DRAIN_MS = 25_000;
 
-/** Adds routes of its own to the bot's server. */
+/**
+ * Adds routes of its own to the bot's server.
+ *
+ * @example
+ * const version: Extension = ({ routes }) => void routes.get("/version", (c) => c.text("7"));
+ * await run(bot, settings, { extensions: [version] });
+ */
 export type Extension = (host: { routes: Routes; runtime: Runtime; settings: Settings }) => void | Promise<void>;
 
 export type ServeOptions = {
@@ -35,6 +41,13 @@ export type ServeOptions = {
   strictReplay?: boolean;
 };
 
+/**
+ * A bot that is serving, for code outside any handler or flow.
+ *
+ * @example
+ * const app: RunningBot = await run(bot, settings);
+ * await app.signal(runId, "deployed", { version: "7" });
+ */
 export interface RunningBot {
   readonly url: string;
   readonly runtime: Runtime;
@@ -135,7 +148,13 @@ function blameDatabaseUrl(cause: Error): never {
   throw new Error(`The database that DATABASE_URL names cannot be used. ${cause.message}`, { cause });
 }
 
-/** Serves the bot as this process's one job: it drains on SIGTERM or Ctrl-C, and exits if it cannot start. */
+/**
+ * Serves the bot as this process's one job: it drains on SIGTERM or Ctrl-C, and exits if it cannot start.
+ * If you already have a server and a bot, use `mount`.
+ *
+ * @example
+ * const app = await run(bot, readSettings(loadEnv()), { extensions: [approvalsTab()] });
+ */
 export async function run(bot: Bot, settings: Settings, options?: ServeOptions): Promise<RunningBot> {
   const running = await serve(bot, settings, options).catch((error: NodeJS.ErrnoException) =>
     exitWith(
@@ -160,7 +179,12 @@ export async function run(bot: Bot, settings: Settings, options?: ServeOptions):
   return running;
 }
 
-/** Ends start-up with a message for a person, in place of a stack trace. */
+/**
+ * Ends start-up with a message for a person, in place of a stack trace.
+ *
+ * @example
+ * await checkLicence().catch(exitWith);
+ */
 export function exitWith(error: unknown): never {
   console.error(error instanceof Error ? error.message : error);
   process.exit(1);

@@ -1,5 +1,6 @@
 import type { Variables } from "./variables.ts";
 
+/** How the bot signs in to Microsoft: as an Entra app with a secret, or as a managed identity. */
 export type Credentials = {
   type: NonNullable<Variables["BOT_TYPE"]>;
   clientId: string;

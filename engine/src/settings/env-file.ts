@@ -3,7 +3,12 @@ import { resolve } from "node:path";
 import { parse } from "dotenv";
 import type { Env } from "./read.ts";
 
-/** Adds the variables of `.env`, or of the file named in ENV_FILE, to `process.env`. Those that have a value win. */
+/**
+ * Adds the variables of `.env`, or of the file named in ENV_FILE, to `process.env`. Those that have a value win.
+ *
+ * @example
+ * const settings = readSettings(loadEnv());
+ */
 export const loadEnv = (): Env => Object.assign(process.env, withEnvFile(process.env));
 
 /** What `loadEnv` would make of these variables in this folder. */

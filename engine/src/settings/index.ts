@@ -9,9 +9,15 @@ export type { Credentials } from "./credentials.ts";
 export { loadEnv } from "./env-file.ts";
 export { type Env, readEnv, SettingsError };
 
+/** The bot's checked settings, as `readSettings` returns them. */
 export type Settings = ReturnType<typeof readSettings>;
 
-/** Throws a `SettingsError` that lists everything missing, misspelt or unsafe. */
+/**
+ * Throws a `SettingsError` that lists everything missing, misspelt or unsafe.
+ *
+ * @example
+ * await run(bot, readSettings(loadEnv()));
+ */
 export function readSettings(env: Env) {
   const given = readEnv(env, variables);
   const isOnAppService = Boolean(env.WEBSITE_SITE_NAME || env.WEBSITE_INSTANCE_ID);

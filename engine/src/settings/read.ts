@@ -11,7 +11,12 @@ export class SettingsError extends EngineError {
   }
 }
 
-/** Reads the variables that a schema names. An empty one counts as unset, as it does for the toolkit. */
+/**
+ * Reads the variables that a schema names. An empty one counts as unset, as it does for the toolkit.
+ *
+ * @example
+ * const { TICKETS_URL } = readEnv(loadEnv(), z.object({ TICKETS_URL: z.url() }));
+ */
 export function readEnv<Schema extends z.ZodObject>(env: Env, schema: Schema): z.output<Schema> {
   const given = Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),

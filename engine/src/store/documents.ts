@@ -109,6 +109,12 @@ export type RequestSpec = Controls & {
   link?: { title: string; url: string };
 };
 
+/**
+ * One person's accepted answer to a request.
+ *
+ * @example
+ * const names = answer.votes.map((vote: Vote) => vote.by.name);
+ */
 export type Vote<Value = Json | undefined> = {
   readonly by: Person;
   /** The approver in whose place they answered, if it was handed to them or they stood in. */
@@ -122,7 +128,12 @@ export type Vote<Value = Json | undefined> = {
   readonly via: "card" | "dialog" | "tab" | "text";
 };
 
-/** How a request ended. Only `answered` has a `value`, so nothing else can be mistaken for consent. */
+/**
+ * How a request ended. Only `answered` has a `value`, so nothing else can be mistaken for consent.
+ *
+ * @example
+ * const isApproved = (answer: Answer) => answer.status === "answered" && answer.value === "approve";
+ */
 export type Answer<Value = Json | undefined> =
   | (Vote<Value> & {
       readonly status: "answered";

@@ -2,14 +2,14 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { defineBot } from "#kit";
 import { start } from "../../../test/support/teams.tsx";
 import { migrate, openDatabase, SCHEMA_VERSION, schemaVersionOf } from "./index.ts";
-import { command, queryOne } from "./query.ts";
+import { type Arg, command, queryOne } from "./query.ts";
 import * as state from "./state.ts";
 
 const put = (tx, name) => state.write(tx, { holder: "test", name, stored: { value: name } });
 
 test("a transaction that fails takes nothing with it but its own work", async () => {
   const { db } = (await start(defineBot())).app.runtime.kernel;
-  const committed = [];
+  const committed: string[] = [];
   const writing = (name) =>
     db.transaction(async (tx) => {
       await put(tx, name);
@@ -49,7 +49,7 @@ test("migrating again changes nothing, and a newer schema is refused", async () 
 
 test("a statement that has failed runs with its new values the next time", async () => {
   const { db } = (await start(defineBot())).app.runtime.kernel;
-  const record = queryOne((db, arg) =>
+  const record = queryOne((db, arg: Arg<{ version: number }>) =>
     db
       .insertInto("schema_version")
       .values(arg.all(["version"]))
@@ -71,7 +71,7 @@ async function open(onCallbackError?) {
 
 /** Holds up work until `open` is called. */
 function gate() {
-  let open: (value?: unknown) => void;
+  let open: (value?: unknown) => void = () => {};
   const opened = new Promise((resolve) => {
     open = resolve;
   });
@@ -79,7 +79,8 @@ function gate() {
 }
 
 test("a callback that throws or rejects is reported, and harms no commit and no other callback", async () => {
-  const [reported, called] = [[], []];
+  const reported: string[] = [];
+  const called: string[] = [];
   const db = await open((error) => reported.push(error.message));
   const writing = (name) =>
     db.transaction(async (tx) => {

@@ -19,5 +19,10 @@ export const REFERENCE_LENGTH = 10;
 /** The random end of a run's id, which is short enough to read out. The operator's commands take it for the id. */
 export const referenceOf = (runId: string): string => runId.slice(-REFERENCE_LENGTH);
 
-/** Sixteen characters that stand for a JSON value. Digests are stored, so a change here needs a migration. */
+/**
+ * Sixteen characters that stand for a JSON value. Digests are stored, so a change here needs a migration.
+ *
+ * @example
+ * const key = digestOf([conversationId, activityId]);
+ */
 export const digestOf = (value: unknown): string => hash("sha256", JSON.stringify(value), "base64url").slice(0, 16);

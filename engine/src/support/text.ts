@@ -1,6 +1,11 @@
 let graphemes: Intl.Segmenter | undefined;
 
-/** The text if it fits in `max` code units; otherwise as many whole characters as fit, and an ellipsis. */
+/**
+ * The text if it fits in `max` code units; otherwise as many whole characters as fit, and an ellipsis.
+ *
+ * @example
+ * clip("Deploy to production", 7); // "Deploy…"
+ */
 export function clip(text: string, max: number): string {
   return text.length <= max ? text : `${text.slice(0, boundaryAtOrBefore(text, max - 1))}…`;
 }

@@ -1,6 +1,11 @@
 import ms from "ms";
 
-/** A length of time with its unit, such as `"90s"`, `"15m"`, `"4h"` or `"2d"`. */
+/**
+ * A length of time with its unit, such as `"90s"`, `"15m"`, `"4h"` or `"2d"`.
+ *
+ * @example
+ * const expiresIn: Duration = "2d";
+ */
 export type Duration = `${number}${"s" | "m" | "h" | "d" | "w"}`;
 
 export function millisecondsOf(duration: Duration): number {
@@ -11,7 +16,12 @@ export function millisecondsOf(duration: Duration): number {
   );
 }
 
-/** The work's result, or `late()` if that takes longer. The work itself goes on. */
+/**
+ * The work's result, or `late()` if that takes longer. The work itself goes on.
+ *
+ * @example
+ * const member = await within(3000, lookUp(id), () => undefined);
+ */
 export function within<T>(milliseconds: number, work: Promise<T>, late: () => T): Promise<T> {
   let timer: NodeJS.Timeout;
   const timeUp = new Promise((resolve) => {

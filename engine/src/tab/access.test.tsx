@@ -113,6 +113,7 @@ test("a request on another channel reaches no tab, whoever it names", async () =
   await teams.app.runtime.receive({
     kind: "message",
     key: "web",
+    activity: { type: "message" },
     from: ben,
     conversation: { ...conversation, id: "web", channel: "webchat" },
     detail: { parts: ["From the web"], unplaced: [], quotes: [], links: [] },
@@ -174,7 +175,7 @@ test("many people searching at once share one allowance of look-ups", async () =
 
   await Promise.all(people.map((person) => teams.tabOf(person).page("waiting")));
 
-  const searches = asked.mock.calls.filter(([conversation]) => conversation.startsWith("19:")).length;
+  const searches = asked.mock.calls.filter(([conversation]) => String(conversation).startsWith("19:")).length;
   expect(searches).toBeGreaterThanOrEqual(100);
   expect(searches).toBeLessThanOrEqual(100 + (Date.now() - start) / 100);
 });

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { assert, expect, test } from "vitest";
 import { Input, Markdown, Select, Text } from "#kit";
 import { ana, ben, cy, operator } from "../../../test/support/teams.tsx";
 import { askedInTab, mentioned, OTHER_TENANT, TEAMS_APP_ID } from "./test-support.tsx";
@@ -45,8 +45,13 @@ test("a tab answer, a click and a cancellation that race give one outcome", asyn
     await teams.settle();
 
     expect(answers).toHaveLength(round);
-    const { by } = answers.at(-1);
-    expect([answered.status === 200, cancelled.status === 200]).toEqual([by.name === "Ben", by.name === "Ana"]);
+    const ending = answers.at(-1);
+    assert(ending && "by" in ending && ending.by);
+    const { by } = ending;
+    expect([answered.status === 200, cancelled && cancelled.status === 200]).toEqual([
+      by.name === "Ben",
+      by.name === "Ana",
+    ]);
     expect(card.text).toMatch(new RegExp(`${by.name} chose|cancelled by ${by.name}`));
     await chat.say("Again?");
   }
@@ -64,7 +69,7 @@ test.each([[[ben, cy]], ["anyone-but-requester"]])(
     expect((await tab.read(id)).body).toMatchObject({ agreed: 1, buttons: [{ title: "Reject" }] });
 
     await chat.lastCard.click("Approve", { as: cy });
-    expect(answers[0].votes.map(({ via }) => via)).toEqual(["tab", "card"]);
+    expect(answers[0]).toMatchObject({ votes: [{ via: "tab" }, { via: "card" }] });
     for (const voter of [ben, cy]) expect(await teams.tabOf(voter).titles("history")).toEqual(["Deploy?"]);
   },
 );
@@ -85,11 +90,12 @@ test("a requester cancels, and a late answer is told so", async () => {
 
 test("card and tab link to each other, also after another process has redrawn the card", async () => {
   const { teams, chat, id } = await askedInTab();
-  const linkOn = (card) => new URL(/\[Open in Approvals\]\((.*)\)/.exec(card.text)[1]);
+  const linkOn = (card) =>
+    new URL(/\[Open in Approvals\]\((.*)\)/.exec(card.text)?.[1] ?? assert.fail("The card has no link."));
   const link = linkOn(chat.lastCard);
 
   expect(link.pathname).toBe(`/l/entity/${TEAMS_APP_ID}/approvals`);
-  expect(JSON.parse(link.searchParams.get("context"))).toEqual({ subEntityId: id });
+  expect(JSON.parse(link.searchParams.get("context") ?? "null")).toEqual({ subEntityId: id });
   const back = new URL((await teams.tabOf(ana).read(id)).body.chatLink);
   expect(decodeURIComponent(back.pathname)).toBe(`/l/message/${chat.id}/${chat.lastCard.id}`);
 

@@ -10,6 +10,12 @@ import { linkToTab } from "./links.ts";
 const guid = z.guid("use a GUID, as the toolkit writes it to env/.").toLowerCase().optional();
 const variables = z.object({ TAB_CLIENT_ID: guid, TEAMS_APP_ID: guid, TEAMS_APP_PUBLISHED_APP_ID: guid });
 
+/**
+ * What `approvalsTab` takes. A generated project needs none of it.
+ *
+ * @example
+ * const options: TabOptions = { page: "src/inbox" };
+ */
 export type TabOptions = {
   /** The folder of the page's source, for a bot that runs from source. `src/tab` by default. */
   page?: string;
@@ -17,7 +23,12 @@ export type TabOptions = {
   keysUrl?: string;
 };
 
-/** Serves the approvals tab at `/tab`, and links each request's card to it. The page is in src/tab. */
+/**
+ * Serves the approvals tab at `/tab`, and links each request's card to it. The page is in src/tab.
+ *
+ * @example
+ * await run(bot, settings, { extensions: [approvalsTab()] });
+ */
 export function approvalsTab({ page, keysUrl }: TabOptions = {}): Extension {
   return ({ routes, runtime: { kernel }, settings }) => {
     const given = readEnv(settings.env, variables);

@@ -14,13 +14,19 @@ export { createWords, english, isEnglish, type Words } from "../languages/words.
 /** Who is signed in. `id` is empty until the members API has given their Teams id. */
 export type Viewer = Person & { tenantId: string };
 
+/** The tab's three lists. */
 export type ListName = "waiting" | "sent" | "history";
 
 /** Every word of `text` must be found. `person` is a name and `kind` a flow's, as `Choices` has them. */
 export type Search = { list: ListName; text?: string; person?: string; kind?: string };
+
+/** What a list's filters offer. */
 export type Choices = { people: string[]; kinds: string[] };
 
+/** The most requests on one page of a list. */
 export const PAGE_SIZE = 20;
+
+/** The most requests that can be answered together. */
 export const MOST_IN_BATCH = 50;
 
 /** `declined` is an answer given with a `rejects` button. `failed` and `held` are a run's, whatever was answered. */
@@ -58,6 +64,7 @@ export type Summary = {
   batch?: Button[];
 };
 
+/** One page of a list. */
 export type Page = {
   requests: Summary[];
   /** Pass it as `after` for the next page. A page can be short, or even empty, and still have one. */
@@ -68,6 +75,7 @@ export type Page = {
   incomplete: boolean;
 };
 
+/** One thing that happened to a request. */
 export type HistoryEntry = {
   event: "asked" | Exclude<Status, "open" | "failed" | "held">;
   at: number;
@@ -82,6 +90,7 @@ export type HistoryEntry = {
   entered?: { label: string; text: string }[];
 };
 
+/** A request, as one viewer may see it. */
 export type Detail = Summary & {
   /** Absent for a requester who is not in the conversation where the card is. */
   card?: CardNode;
@@ -102,10 +111,13 @@ export type Detail = Summary & {
 /** Fields go as pairs of name and value, because a name can be anything, even `__proto__`. */
 export type Submission = { key: string; fields: [string, string | string[]][] };
 
+/** A request, and the key of the button to answer it with. */
 export type BatchItem = { id: string; key: string };
 /** With no `error`, the answer was counted. */
 export type BatchResult = { id: string; error?: string };
 
 /** Who answers in the viewer's place, from one time up to another. `null` if nobody does. */
 export type Cover = { standIn: { name?: string; from: number; until: number } | null };
+
+/** Who is to answer in the viewer's place, and when, in milliseconds since 1970. */
 export type WantedStandIn = { email: string; from: number; until: number };

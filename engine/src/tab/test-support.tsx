@@ -3,10 +3,11 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { inject, onTestFinished } from "vitest";
+import type { Answer, Content, FlowThread } from "#kit";
 import { bearer, CLIENT_ID, inSeconds, startBotService } from "../../../test/kit/authentication/bot-service.ts";
 import { createDatabase } from "../../../test/support/postgres.ts";
 import { tabPage } from "../../../test/support/project.ts";
-import { ana, ben, botOf, cy, dee, YesNo } from "../../../test/support/teams.tsx";
+import { type AskOptions, ana, ben, botOf, cy, dee, YesNo } from "../../../test/support/teams.tsx";
 import { serve } from "../server/serve.ts";
 import { createLog } from "../support/log.ts";
 import { TENANT_ID } from "../testing/people.ts";
@@ -22,7 +23,11 @@ const publicKey = { ...(await exportJWK(signing.publicKey)), kid: "current" };
 export const issuedBy = (tid: string) => ({ tid, iss: `https://login.microsoftonline.com/${tid}/v2.0` });
 
 /** The token that Teams would get for this person, with any changes. */
-export function tokenFor({ aadObjectId: oid, name }, changes = {}, { key = signing.privateKey, ...header } = {}) {
+export function tokenFor(
+  { aadObjectId: oid, name },
+  changes = {},
+  { key = signing.privateKey, ...header }: { key?: CryptoKey | Uint8Array; alg?: string; kid?: string } = {},
+) {
   const claims = { ...issuedBy(TENANT_ID), aud: TAB_CLIENT_ID, scp: "access_as_user", exp: inSeconds(3600), oid, name };
   return new SignJWT({ ...claims, ...changes })
     .setProtectedHeader({ alg: "RS256", kid: "current", ...header })
@@ -98,10 +103,10 @@ export const idOn = (card) => card.card.actions[0].data.ckActionId.split(":")[1]
 
 /** Ana asks "Deploy?" in a group chat, and each later message asks its own text. */
 export async function askedInTab(
-  options = {},
-  { children = null, to = (thread) => thread, env = {}, prepare = (_teams) => {} } = {},
+  options: AskOptions = {},
+  { children = null as Content, to = (thread: FlowThread) => thread, env = {}, prepare = (_teams) => {} } = {},
 ) {
-  const answers = [];
+  const answers: Answer[] = [];
   const bot = botOf(async ({ thread, input, step }) => {
     const card = <YesNo text={input}>{children}</YesNo>;
     const answer = await to(thread).awaitChoice(card, { name: "question", ...options });

@@ -9,7 +9,12 @@ type AgentAct = string | Wire | (() => unknown);
 /** What the agent does in one run. */
 export type AgentRun = AgentAct | readonly AgentAct[];
 
-/** For a script: the agent calls a tool. Arguments given as text are sent as they are. */
+/**
+ * For a script: the agent calls a tool. Arguments given as text are sent as they are.
+ *
+ * @example
+ * const agent = await startAgent(toolCall("deploy", { version: "7" }), "It is live.");
+ */
 export const toolCall = (
   toolCallName: string,
   args: object | string = {},
@@ -21,7 +26,13 @@ export const toolCall = (
   delta: typeof args === "string" ? args : JSON.stringify(args),
 });
 
-/** A stand-in for an agent on loopback. It speaks AG-UI, and does in each run what its script says. */
+/**
+ * A stand-in for an agent on loopback. It speaks AG-UI, and does in each run what its script says.
+ *
+ * @example
+ * const agent: TestAgent = await startAgent("Hello.");
+ * const teams = await startTeams(bot, { env: agent.env });
+ */
 export class TestAgent {
   /** The input of each run so far. */
   readonly runs: Wire[] = [];

@@ -6,7 +6,13 @@ import { TestMessage } from "./message.ts";
 import { BOT } from "./people.ts";
 import type { TestTeams } from "./teams.ts";
 
-/** One conversation with the bot. Each call resolves when the bot has done all that follows from it. */
+/**
+ * One conversation with the bot. Each call resolves when the bot has done all that follows from it.
+ *
+ * @example
+ * const chat: TestChat = teams.groupChat(ana, ben);
+ * await chat.say("approve deploy 7", { mention: [ben] });
+ */
 export class TestChat {
   #lastSaid: string | undefined;
 

@@ -2,7 +2,13 @@ import type { FieldValue } from "../cards/fields.ts";
 import { buttonsOf, submissionOf, textIn } from "./cards.ts";
 import type { Wire } from "./connector.ts";
 
-/** A dialog, as the person who opened it sees it now. */
+/**
+ * A dialog, as the person who opened it sees it now.
+ *
+ * @example
+ * const dialog: TestDialog = await chat.lastCard.openDialog("Estimate");
+ * await dialog.submit("Save", { days: 3 });
+ */
 export class TestDialog {
   constructor(
     private answer: Wire | undefined,

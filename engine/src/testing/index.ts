@@ -14,6 +14,11 @@ export type { TestAgent, TestTeams };
 /**
  * Runs the bot for the length of the current test. Every flow is replayed once more when it ends, and fails the test
  * if it then does anything differently, as it would after a restart.
+ *
+ * @example
+ * const chat = (await startTeams(bot)).personalChat(user("Ana"));
+ * await chat.say("approve deploy 7");
+ * await chat.lastCard.click("Approve");
  */
 export async function startTeams(bot: Bot, options: TeamsOptions = {}): Promise<TestTeams> {
   const teams = new TestTeams(bot, options);
@@ -24,7 +29,11 @@ export async function startTeams(bot: Bot, options: TeamsOptions = {}): Promise<
 
 /**
  * Runs a scripted agent for the length of the current test. Each argument is one run, and the bot starts another
- * after every tool call: `startAgent(toolCall("deploy", { version: "7" }), "It is live.")`.
+ * after every tool call.
+ *
+ * @example
+ * const agent = await startAgent(toolCall("deploy", { version: "7" }), "It is live.");
+ * const teams = await startTeams(bot, { env: agent.env });
  */
 export async function startAgent(...script: AgentRun[]): Promise<TestAgent> {
   const agent = new TestAgent(script);

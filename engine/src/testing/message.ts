@@ -13,7 +13,14 @@ type ClickOptions = {
   fields?: Record<string, FieldValue>;
 };
 
-/** A message from the bot, as the chat shows it now: after an edit, it reads differently. */
+/**
+ * A message from the bot, as the chat shows it now: after an edit, it reads differently.
+ *
+ * @example
+ * const card: TestMessage = chat.lastCard;
+ * await card.click("Approve", { as: ben });
+ * expect(card.buttons).toEqual([]);
+ */
 export class TestMessage {
   constructor(
     private readonly chat: TestChat,

@@ -4,7 +4,12 @@ import type { Person } from "../people/person.ts";
 export const TENANT_ID = "7e570000-0000-4000-8000-000000000000";
 export const BOT = { id: "28:test-bot", name: "Test bot" };
 
-/** A test user. The same name always gives the same ids. */
+/**
+ * A test user. The same name always gives the same ids.
+ *
+ * @example
+ * const chat = teams.groupChat(user("Ana"), user("Ben"));
+ */
 export function user(name: string): Required<Person> {
   const digest = hash("sha256", name);
   return {

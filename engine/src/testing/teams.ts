@@ -5,7 +5,14 @@ import { TestChat } from "./chat.ts";
 import { HostedBot } from "./hosted-bot.ts";
 import { personalChatIdOf } from "./people.ts";
 
-/** A stand-in for Teams around the real server: every activity and reply crosses HTTP as JSON. */
+/**
+ * A stand-in for Teams around the real server: every activity and reply crosses HTTP as JSON.
+ *
+ * @example
+ * const teams: TestTeams = await startTeams(bot);
+ * await teams.personalChat(ana).say("approve deploy 7");
+ * await teams.advance("7d");
+ */
 export class TestTeams extends HostedBot {
   readonly #chats = new Map<string, TestChat>();
   /** What each person's Teams is set to, by their id. */

@@ -1,3 +1,5 @@
+import { EngineError } from "../../support/errors.ts";
+
 /** Something wrong with the project. Errors fail the doctor; warnings do not. */
 export interface Finding {
   severity: "error" | "warning";
@@ -15,7 +17,7 @@ export const error = finding("error");
 export const warning = finding("warning");
 
 /** Ends a check that cannot go on, such as one whose file does not parse. */
-export class CannotCheck extends Error {
+export class CannotCheck extends EngineError {
   constructor(readonly finding: Finding) {
     super(finding.problem);
   }

@@ -69,7 +69,7 @@ export function fit(build: (allowances: Allowances) => AdaptiveCard, budget: num
     if (room >= 0) [best, spare] = [card, room];
     return room;
   };
-  const conceded = [];
+  const conceded: { most: Amounts; kind: keyof Amounts; full: number }[] = [];
   for (const [part, kind, floor] of CONCESSIONS) {
     const { most, asked } = allowances[part];
     if (asked[kind] <= floor) continue;
