@@ -3,7 +3,7 @@
 import { describe, expect, test } from "vitest";
 import { toolCall } from "#kit/testing";
 import { ana, ben } from "../../../test/support/teams.tsx";
-import type { AgentRun, AgentRun } from "../testing/agent.ts";
+import type { AgentRun } from "../testing/agent.ts";
 import type { Wire } from "../testing/connector.ts";
 import { interrupting, setUp } from "./test-support.ts";
 

@@ -40,7 +40,7 @@ test("a mention is found behind any number of other conversations, through the p
   expect((await tab.page("waiting")).requests[0]).toMatchObject({ title: "Deploy?" });
 });
 
-test.each([[[ben]], ["anyone"], ["anyone-but-requester"]])(
+test.each([[[ben]], ["anyone"], ["anyone-but-requester"]] as const)(
   "someone outside the conversation is shut out of a request open to %j",
   async (approvers) => {
     const { teams, id, answers } = await askedInTab({ approvers });

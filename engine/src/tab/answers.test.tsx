@@ -57,7 +57,7 @@ test("a tab answer, a click and a cancellation that race give one outcome", asyn
   }
 });
 
-test.each([[[ben, cy]], ["anyone-but-requester"]])(
+test.each([[[ben, cy]], ["anyone-but-requester"]] as const)(
   "tab and card votes count towards one quorum of %j",
   async (approvers) => {
     const { teams, chat, id, answers } = await askedInTab({ approvers, needed: 2 });
