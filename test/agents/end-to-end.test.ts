@@ -51,7 +51,9 @@ async function setUp(agent, database = "SQLite", settings = {}) {
       headers: { "content-type": "application/json" },
       body: JSON.stringify(activity),
     });
-  const chat = new TestChat({ connector, now: Date.now, post, settle() {} }, "a:ana", "personal", [user("Ana")]);
+  const chat = new TestChat({ connector, clients: new Map(), now: Date.now, post, settle() {} }, "a:ana", "personal", [
+    user("Ana"),
+  ]);
   const streamed = () => connector.calls.filter(({ activity }) => activity.channelData?.streamType === "streaming");
   const kill = async () => {
     // Once what was sent before is on record. A kill before that may rightly post it again.

@@ -44,6 +44,7 @@ export class Heartbeat {
 
 /** A run that others had left to this instance is theirs to decide on now. */
 async function strikeOff(tx: Transaction, id: string): Promise<void> {
+  await instances.lock(tx);
   await instances.remove(tx, { id });
   await runs.forgetDeclines(tx, {});
 }

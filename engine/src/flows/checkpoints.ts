@@ -91,6 +91,7 @@ export class Checkpoints {
   decline(ifNobodyCan?: string): Promise<boolean> {
     const { kernel, run } = this;
     return persist(kernel, async (tx) => {
+      await instances.lock(tx);
       const now = await runs.keep(tx, this.#lease);
       if (!now || now.status !== run.status) return !now;
       const declined_by = [...new Set([...(now.declined_by?.split(" ") ?? []), kernel.worker.id])].join(" ");

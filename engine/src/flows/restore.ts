@@ -21,10 +21,15 @@ const MARK = { holder: "database", name: "origin" };
 const ORIGIN = {
   name: "origin",
   sql: `select (select oid from pg_database where datname = current_database()) || '/' || 'runs'::regclass::oid as objects,
-    left(pg_walfile_name(pg_current_wal_lsn()), 8) || '/' || current_setting('port') as server`,
+    left(pg_walfile_name(pg_current_wal_lsn()), 8) || '/' || current_setting('port') as server,
+    case when not inet_server_addr() <<= '127.0.0.0/8' and inet_server_addr() <> '::1' then host(inet_server_addr()) end as ip`,
 };
 
-type Origin = { objects: string; server: string; address: string };
+type Origin = { objects: string; server: string; ip: string | null; address: string };
+
+/** Through a pooler on its own machine, a server cannot tell its address. */
+const isOtherServer = (one: Origin, other: Origin) =>
+  one.server !== other.server || Boolean(one.ip && other.ip && one.ip !== other.ip);
 
 /** Holds the unfinished runs if this PostgreSQL database is a copy. A failover keeps its address, and does not count. */
 export async function noticeRestore(kernel: Kernel, database: DatabaseSettings): Promise<void> {
@@ -36,7 +41,7 @@ export async function noticeRestore(kernel: Kernel, database: DatabaseSettings):
     const before = (await state.read(tx, MARK))?.stored.value as Origin | undefined;
     await state.write(tx, { ...MARK, stored: { value: now } });
     const isCopy =
-      before && (before.objects !== now.objects || (before.address !== now.address && before.server !== now.server));
+      before && (before.objects !== now.objects || (before.address !== now.address && isOtherServer(before, now)));
     return isCopy ? holdUnfinished(kernel, tx) : undefined;
   });
   if (held !== undefined)

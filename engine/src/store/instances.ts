@@ -1,3 +1,4 @@
+import type { Transaction } from "./database.ts";
 import { type Arg, command, query } from "./query.ts";
 
 export const beat = command((db, arg: Arg<{ id: string; pid: number }>) =>
@@ -10,3 +11,6 @@ export const beat = command((db, arg: Arg<{ id: string; pid: number }>) =>
 export const all = query((db) => db.selectFrom("instances").selectAll());
 
 export const remove = command((db, arg: Arg<{ id: string }>) => db.deleteFrom("instances").where("id", "=", arg("id")));
+
+/** Keeps a run from being left to an instance just as that one goes. */
+export const lock = (tx: Transaction): Promise<void> => tx.lock("instances");

@@ -172,6 +172,7 @@ test("a query takes its arguments in any order, ignores others, and refuses a ca
 test("a column is parsed if its table declares it JSON, whatever a result calls it", async () => {
   const db = await open();
   await db.transaction(async (tx) => {
+    await tx.script("delete from state");
     await put(tx, "[1]");
     await tx.script("create table notes (stored text); insert into notes values ('[2]')");
   });
