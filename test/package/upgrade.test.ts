@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { type SayOptions, typedIn } from "#engine/testing/activities.ts";
 import { TestTeams } from "#engine/testing/teams.ts";
 import { type TestChat, user } from "#kit/testing";
-import { bot } from "../src/bot.tsx";
+import { bot } from "../../templates/bot/src/bot.tsx";
 import { startModel } from "../support/model.ts";
 import { startPostgres } from "../support/postgres.ts";
 import {
@@ -288,6 +288,8 @@ export function record(line: string): string {
 `;
 
 const RELEASE = `import * as z from "zod";
+import { Button, defineFlow, Message, Text } from "#kit";
+import { record } from "../ledger.ts";
 
 export const release = defineFlow("release", z.object({ subject: z.string() }), async ({ input, thread, step }) => {
   const answer = await thread.awaitChoice(
@@ -303,6 +305,8 @@ export const release = defineFlow("release", z.object({ subject: z.string() }), 
 `;
 
 const RELEASE_TEST = `import { expect, test } from "vitest";
+import { startTeams, user } from "#kit/testing";
+import { bot } from "../src/bot.tsx";
 
 test("a release needs two colleagues", async () => {
   const [ana, ben, cy] = [user("Ana"), user("Ben"), user("Cy")];
