@@ -27,7 +27,8 @@ test("F5's deploy gives npm run dev:teams its credentials, and it will not start
   const PORT = String(await freePort());
   appendFileSync(written, `\nPORT=${PORT}`);
   write(project, ".env", "DATABASE_URL=file:playground.db");
-  const { url, stop } = await startBot(project, ["--import=tsx", "scripts/dev-teams.ts"], { PORT });
+  const engine = "node_modules/copilotkit-teams-engine/dist/cli/main.js";
+  const { url, stop } = await startBot(project, [engine, "dev-teams"], { PORT });
   expect(existsSync(join(project, ".data/teams.db"))).toBe(true);
   expect((await postActivity(url, {})).status).toBe(401);
   await stop();
