@@ -19,7 +19,7 @@ import { cardOf } from "./card.tsx";
 import { subjectOf } from "./endings.ts";
 import { fileKey, sendFile } from "./files.ts";
 import { postFullContent } from "./full-content.tsx";
-import { cardsOf, copyFor } from "./roster.ts";
+import { cardsOf, copyFor, seatsOf } from "./roster.ts";
 import { decide, invalid, type Refusal, refusal, type Verdict } from "./votes.ts";
 
 export type Card = NonNullable<Awaited<ReturnType<typeof messages.find>>>;
@@ -77,8 +77,9 @@ export async function receiveClick(
     if (verdict.outcome === "refused" && verdict.reason === "invalid")
       await keepEntries(kernel, tx, card, request, values);
     if (copy && capabilitiesOf(card.address).updates) {
-      const isAdopted =
-        verdict.outcome === "accepted" && (await messages.adopt(tx, { id: card.id, activity_id: copy }));
+      // An approver's word for the card's id is as good when someone else has answered first.
+      const isApprover = verdict.outcome === "accepted" || seatsOf(request, click.from).some(({ groups }) => !groups);
+      const isAdopted = isApprover && (await messages.adopt(tx, { id: card.id, activity_id: copy }));
       if (!isAdopted) await settleCopy(kernel, tx, card, copy);
     }
     return verdict;

@@ -114,6 +114,25 @@ test("copies of a card share one decision, and each settles", async () => {
   expect([copy.text, original.text]).toEqual(Array(2).fill(expect.stringContaining("Ana chose “Approve”")));
 });
 
+test("a card that is clicked too late, while its post is unconfirmed, settles although that post then fails", async () => {
+  const { teams, chat } = await ask({ approvers: [ben, cy], askIn: "each" });
+  const [bens, cys] = [teams.personalChat(ben), teams.personalChat(cy)];
+  teams.connector.fault = failing(1, (call) => call.conversation === cys.id, {
+    status: 502,
+    arrives: true,
+    delayMs: 1500,
+  });
+  await teams.post(chat.activity({ text: "go" }));
+  await vi.waitFor(() => [bens.lastCard, cys.lastCard], 10_000);
+  const late = cys.lastCard;
+
+  await teams.post(bens.activity(bens.lastCard.clickOn("Approve")));
+  await late.click("Reject");
+  await teams.advance("1m");
+
+  expect([late.buttons, late.text]).toEqual([[], expect.stringContaining("Ben chose")]);
+});
+
 test("a click cannot make the bot overwrite another of its messages", async () => {
   const { teams, chat } = await ask();
   teams.connector.fault = failing(1, () => true, { status: 502 });
