@@ -100,15 +100,6 @@ export function eventFor(
   };
 }
 
-/** Delivers an event to a run's `waitFor`, now or when it gets there. Returns false if the run has ended or is unknown. */
-export const sendEvent = (
-  kernel: Kernel,
-  tx: Transaction,
-  id: string,
-  name: string,
-  value: unknown,
-): Promise<boolean> => eventFor(kernel, id, name, value)(tx);
-
 export async function awaitChild(
   pass: Pass,
   name: string,
