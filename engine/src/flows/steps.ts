@@ -166,8 +166,8 @@ export function attempt(pass: Pass, name: string, work: Work, timeoutMs: number 
           abort.abort(new DOMException(`The step "${name}" timed out.`, "TimeoutError"));
         })
       : alarms.set(kernel.now() + SLOW_MINUTES * 60_000, () => reportSlow(pass, name));
-    pass
-      .inStep(name, async () => work(context))
+    const perform = () => pass.inStep(name, async () => work(context));
+    (kernel.hooks.timeStep?.(run, name, abort.signal, perform) ?? perform())
       .then(
         (value) => storedResult(name, value),
         (err): Result => {

@@ -51,15 +51,18 @@ export function record(
   actor: PersonRef | undefined,
   detail: AuditRow["detail"],
 ): Promise<unknown> {
-  tx.afterCommit(() => kernel.log.info({ run, request }, event));
-  const [run_id, request_id] = [run ?? null, request ?? null];
-  return audit.append(tx, {
+  const entry: AuditRow = {
     at: kernel.now(),
     event,
-    run_id,
-    request_id,
+    run_id: run ?? null,
+    request_id: request ?? null,
     conversation,
     actor: actor ?? kernel.operator ?? null,
     detail,
+  };
+  tx.afterCommit(() => {
+    kernel.log.info({ run, request }, event);
+    kernel.hooks.recorded?.(entry);
   });
+  return audit.append(tx, entry);
 }

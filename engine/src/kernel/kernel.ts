@@ -4,7 +4,7 @@ import type { Renderer } from "../cards/renderer.ts";
 import type { Conversation, PersonRef } from "../people/person.ts";
 import type { RequestSpec, Vote } from "../store/documents.ts";
 import { type Database, DatabaseUnavailableError, type Transaction } from "../store/index.ts";
-import type { ClaimedRun } from "../store/tables.ts";
+import type { AuditRow, ClaimedRun } from "../store/tables.ts";
 import type { People } from "./people.ts";
 import type { Alarms } from "./tasks.ts";
 import type { Transport } from "./transport.ts";
@@ -41,6 +41,10 @@ export interface Hooks {
   outdated: Hook<[messageId: string]>;
   /** A page about a new request. The link is stored, so any process can redraw the card. */
   linkTo?(requestId: string, spec: RequestSpec): RequestSpec["link"];
+  /** An entry of the audit trail has been committed. */
+  recorded?(entry: AuditRow): void;
+  /** Runs one try of a step or an exit, while telemetry is on. `signal` is aborted at its time-out. */
+  timeStep?<T>(run: ClaimedRun, name: string, signal: AbortSignal, work: () => Promise<T>): Promise<T>;
 }
 
 /** This process, as the owner of work. A transaction claims the work, and hands it over after its commit. */
