@@ -11,12 +11,23 @@ import {
   read,
   readJson,
   removeTempFolders,
+  run,
   tempFolder,
   userEnv,
   write,
 } from "../support/project.ts";
 import { openChat } from "./built-bot.ts";
 import { npmInstall } from "./support.ts";
+
+const SIGNAL_ON_LISTENING = `const fs = require("node:fs");
+const { write } = fs;
+fs.write = (fd, text, ...rest) => {
+  if (String(text).includes('"listening"')) process.kill(process.pid, "SIGTERM");
+  return write(fd, text, ...rest);
+};
+// Rather than hang, should the log ever be written another way.
+setTimeout(process.exit, 60_000, 1).unref();
+`;
 
 let project: string;
 
@@ -48,6 +59,14 @@ test("dist/ compresses to under 5 MB", () => {
     expect.arrayContaining(["main.js", "operator.js", "gate.mjs", "package.json"]),
   );
   expect(sizes.reduce((total, size) => total + size)).toBeLessThan(5_000_000);
+});
+
+test.skipIf(process.platform === "win32")("a SIGTERM in the instant that the bot logs its port drains it", () => {
+  const folder = tempFolder();
+  write(folder, "signal.cjs", SIGNAL_ON_LISTENING);
+  const command = [process.execPath, "--require=./signal.cjs", join(project, "dist/main.js")];
+
+  expect(run(folder, command, { PORT: "0" })).toEqual({ status: 0, output: expect.stringContaining("draining") });
 });
 
 test.skipIf(process.platform === "win32").for([

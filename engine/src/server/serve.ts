@@ -120,6 +120,12 @@ export async function start(bot: Bot, settings: Settings, options: ServeOptions)
 
 /** Starts the bot, on a server of its own. */
 export async function serve(bot: Bot, settings: Settings, options: ServeOptions = {}): Promise<RunningBot> {
+  const { running, announce } = await listen(bot, settings, options);
+  announce();
+  return running;
+}
+
+async function listen(bot: Bot, settings: Settings, options: ServeOptions = {}) {
   const { started, routes } = await start(bot, settings, options);
   // Longer than the idle time-out of Azure's front ends, which would otherwise reuse a closing connection.
   const server = createServer({ keepAliveTimeout: 240_000, requestTimeout: 30_000 }, getRequestListener(routes.fetch));
@@ -140,8 +146,10 @@ export async function serve(bot: Bot, settings: Settings, options: ServeOptions 
   }
   const { port } = server.address() as AddressInfo;
   const { log, db } = started.runtime.kernel;
-  log.info({ port, database: db.dialect, authenticated: Boolean(settings.credentials) }, "listening");
-  return { ...started, url: `http://127.0.0.1:${port}`, close };
+  return {
+    running: { ...started, url: `http://127.0.0.1:${port}`, close },
+    announce: () => log.info({ port, database: db.dialect, authenticated: Boolean(settings.credentials) }, "listening"),
+  };
 }
 
 function blameDatabaseUrl(cause: Error): never {
@@ -156,7 +164,7 @@ function blameDatabaseUrl(cause: Error): never {
  * const app = await run(bot, readSettings(loadEnv()), { extensions: [approvalsTab()] });
  */
 export async function run(bot: Bot, settings: Settings, options?: ServeOptions): Promise<RunningBot> {
-  const running = await serve(bot, settings, options).catch((error: NodeJS.ErrnoException) =>
+  const { running, announce } = await listen(bot, settings, options).catch((error: NodeJS.ErrnoException) =>
     exitWith(
       error.code === "EADDRINUSE" ? new Error(`Port ${settings.port} is in use. Stop its user, or set PORT.`) : error,
     ),
@@ -174,6 +182,8 @@ export async function run(bot: Bot, settings: Settings, options?: ServeOptions):
       void running.close().finally(() => process.exit());
     });
   }
+  // Only now, because whoever reads the line may send a signal at once.
+  announce();
   // `npm run dev` listens here.
   channel("copilotkit-teams:running").publish(running);
   return running;
