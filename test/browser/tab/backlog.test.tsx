@@ -218,11 +218,14 @@ test("an approver who is not in the chat is told why they cannot answer", async 
 
 test("an approver names a stand-in, and hands a request on after a mistyped address", async () => {
   const { teams, id } = await askedInTab({ approvers: [ben], handOn: true });
-  const opened = await openInTeams(teams, ben);
+  // Where it is noon, so that a cover for today cannot run out during the test.
+  const now = new Date(teams.now());
+  const hoursWest = now.getUTCHours() - 12;
+  const opened = await openInTeams(teams, ben, { timezoneId: `Etc/GMT${hoursWest < 0 ? "" : "+"}${hoursWest}` });
   const { tab } = opened;
   await button(tab, "Name a stand-in").click();
   await tab.getByLabel("Their e-mail address").fill(emailOf(cy));
-  await tab.getByLabel("Last day").fill(new Date(teams.now()).toISOString().slice(0, 10));
+  await tab.getByLabel("Last day").fill(now.toISOString().slice(0, 10));
   await inEachLook(opened, "stand-in");
   await button(tab, "Name them").click();
   await button(tab, "Cy stands in").click();

@@ -46,9 +46,10 @@ export async function newPage(viewport = DESKTOP, options = {}) {
 
 /** The bot's real page, framed by a stand-in for Teams at a Teams address. */
 export async function openInTeams(teams, person, settings = {}) {
-  const { theme = "default", viewport, subEntityId, origin = "https://teams.microsoft.com", ...initial } = settings;
+  const { theme = "default", viewport, subEntityId, origin = "https://teams.microsoft.com", ...rest } = settings;
+  const { timezoneId = "UTC", ...initial } = rest;
   const state = { signIn: async () => [true, await tokenFor(person)], apiGate: undefined, isDown: false, ...initial };
-  const page = await newPage(viewport, { hasTouch: viewport === PHONE });
+  const page = await newPage(viewport, { hasTouch: viewport === PHONE, timezoneId });
   await page.exposeFunction("signIn", () => state.signIn());
   await page.route("https://bot.test/**", async (route) => {
     const { pathname, search } = new URL(route.request().url());
