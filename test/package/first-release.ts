@@ -3,7 +3,7 @@ import { extract } from "tar";
 import { mustRun, repository, run, tempFolder } from "../support/project.ts";
 
 /** The commit that was released as 0.1.0. */
-const COMMIT = "2f896dc";
+const COMMIT = "2f896dc9769349058a898f5712dcb7c3f8bc1359";
 
 /** Builds the 0.1.0 generator from this repository's history, with its own dependencies, and returns its bin. */
 export function buildFirstRelease(): string[] {

@@ -109,7 +109,7 @@ test("a hot-fix made as the docs say runs, stops an update, and can be applied a
 test("with pnpm a project passes its checks, takes an update and can be hot-fixed", () => {
   const prefix = tempFolder();
   write(prefix, "package.json", "{}");
-  mustRun(prefix, [...npmInstall, "--ignore-scripts", "pnpm@10"]);
+  mustRun(prefix, [...npmInstall, "--ignore-scripts", "pnpm@10.34.11"]);
   const env = { ...offline, CI: "true", PATH: join(prefix, "node_modules/.bin") + delimiter + process.env.PATH };
   const pnpm = (...args: string[]) => run(project, ["pnpm", ...args], env);
   const project = generateProject();
