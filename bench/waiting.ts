@@ -92,7 +92,7 @@ export async function sleeping(teams: Teams): Promise<Figures> {
 
 async function untilAsleep(DATABASE_URL: string, count: number): Promise<void> {
   const db = await openDatabase(readSettings({ DATABASE_URL }));
-  const query = { name: "asleep", sql: "select count(*) as asleep from runs where status = 'waiting' and wake_at > 0" };
+  const query = { sql: "select count(*) as asleep from runs where status = 'waiting' and wake_at > 0" };
   try {
     for (let tries = 0; tries < 60; tries++, await sleep(1000)) {
       if (Number((await db.read((tx) => tx.row(query, [])))?.asleep) === count) return;

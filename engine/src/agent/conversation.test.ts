@@ -274,7 +274,7 @@ test("files reach the agent for the whole turn, and only their text is kept", as
     ]);
   }
   expect(agent.runs[2].messages[0].content).toMatch(/^pay this.*Dée,5/s);
-  const pending = { name: "pending", sql: "select id from pending" };
+  const pending = { sql: "select id from pending" };
   expect(await teams.app.runtime.kernel.db.transaction((tx) => tx.rows(pending, []))).toEqual([]);
 });
 

@@ -166,7 +166,7 @@ test.each(["personalChat", "groupChat"])("in a %s, a crash in mid-answer leaves 
   const { teams, agent } = await setUp([["First try ", never], "Second try."]);
   const chat = teams[kind](ana);
   await begin(chat, "go");
-  const draft = { name: "draft", sql: "select name from state where name = 'kit:agent-draft'" };
+  const draft = { sql: "select name from state where name = 'kit:agent-draft'" };
   await until(async () => (await teams.app.runtime.kernel.db.transaction((tx) => tx.rows(draft, []))).length);
   await teams.crash();
 

@@ -33,10 +33,12 @@ export const inactive = (t: Words) =>
 export async function cardClicked(kernel: Kernel, tx: Transaction, { kind, from, conversation, detail }: CardActivity) {
   const t = wordsFor(conversation);
   const { messageId, key = "" } = parseButtonId(detail.id) ?? {};
-  const request = messageId ? await requests.lock(tx, messageId) : undefined;
+  const [request, named] = messageId
+    ? await Promise.all([requests.lock(tx, messageId), messages.find(tx, { id: messageId })])
+    : [];
   // Every card of a request has the same buttons, so the place of the click tells which card it was.
-  const id = (request && conversation.type === "personal" && copyFor(request, from)?.id) || messageId;
-  const card = id ? await messages.find(tx, { id }) : undefined;
+  const own = request && conversation.type === "personal" && copyFor(request, from);
+  const card = own ? await messages.find(tx, { id: own.id }) : named;
   const refuse = async (verdict: Refusal) => {
     const subject = { ...(request && subjectOf(request)), conversation: conversation.id };
     await record(kernel, tx, "refused", subject, from, {

@@ -122,7 +122,7 @@ test("finished runs and duplicate keys are swept, and waiting runs and the audit
   const waiting = chat.lastCard;
   const count = (table) =>
     teams.app.runtime.kernel.db.transaction(
-      async (tx) => (await tx.rows({ name: table, sql: `select 1 from ${table}` }, [])).length,
+      async (tx) => (await tx.rows({ sql: `select 1 from ${table}` }, [])).length,
     );
 
   await teams.advance("29d");
@@ -139,8 +139,7 @@ test("finished runs and duplicate keys are swept, and waiting runs and the audit
 
 test("a file that nobody accepts is swept after seven days", async () => {
   const teams = await start(botOf(({ thread }) => thread.offerFile({ name: "report.csv", bytes: Buffer.of(1) })));
-  const held = () =>
-    teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ name: "held", sql: "select id from pending" }, []));
+  const held = () => teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ sql: "select id from pending" }, []));
   await teams.personalChat(ana).say("go");
 
   await teams.advance("6d");

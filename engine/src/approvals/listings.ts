@@ -45,7 +45,8 @@ async function relistRun(tx: Transaction, listing: Listing, before: RequestRow |
   const known = before ? approversOf(before) : [];
   const added = approversOf(after).filter((person) => !known.some((other) => samePerson(other, person)));
   const found = { ...listing, run_id, words, people: asSet(added.map(({ name }) => name)) };
-  if (before ? words || found.people : !(await listings.addIfFirst(tx, found))) await listings.extendFirst(tx, found);
+  if (!before || words || found.people) await listings.extendFirst(tx, found);
+  if (!before) await listings.addIfFirst(tx, found);
 }
 
 /** Stored rows are found again by their list, party and position, so a change to those needs a migration. */

@@ -34,11 +34,13 @@ export async function takeDueWork(kernel: WorkingKernel): Promise<boolean> {
   };
   await Promise.all(Array.from({ length: AT_ONCE }, workThrough));
 
-  const { ready, queues, busy } = await db.transaction(async (tx) => ({
-    ready: await runs.claimDue(tx, { ...args, ...claimFor(kernel) }),
-    queues: await sendQueues.claimDue(tx, { ...args, owner: worker.id }),
-    busy: await runs.withNews(tx, { owner: worker.id }),
-  }));
+  const [ready, queues, busy] = await db.transaction((tx) =>
+    Promise.all([
+      runs.claimDue(tx, { ...args, ...claimFor(kernel) }),
+      sendQueues.claimDue(tx, { ...args, owner: worker.id }),
+      runs.withNews(tx, { owner: worker.id }),
+    ]),
+  );
   for (const run of ready) worker.execute(run, { isNew: false });
   for (const { id } of queues) worker.deliver(id);
   for (const { id } of busy) worker.nudge(id);

@@ -54,13 +54,16 @@ export class Runtime implements Receiver {
   #isDraining = false;
   readonly #scheduler: Scheduler;
   readonly #heartbeat: Heartbeat;
-  readonly #routines: Record<"beat" | "work" | "sweep", Routine>;
+  readonly #routines: Record<"beat" | "upkeep" | "due" | "sweep", Routine>;
 
   constructor(
     readonly bot: Bot,
     private readonly options: RuntimeOptions,
   ) {
-    const { db, log, now, transport, env, strictReplay } = options;
+    const { log, now, transport, env, strictReplay } = options;
+    const id = randomUUID();
+    this.#heartbeat = new Heartbeat(options.db, id, log);
+    const db = this.#heartbeat.whileListed();
     const tasks = new Tasks(log);
     const isDraining = () => this.#isDraining;
     const kernel: ConnectedKernel = {
@@ -73,7 +76,7 @@ export class Runtime implements Receiver {
       people: new People(db, transport, withOwnParts(options.directory, bot.directory), now),
       renderer: bot.platform.renderer,
       worker: {
-        id: randomUUID(),
+        id,
         stopped: this.#stop.signal,
         get isDraining() {
           return isDraining();
@@ -95,13 +98,15 @@ export class Runtime implements Receiver {
     this.#tasks = tasks;
     this.#sender = sender;
     this.#scheduler = new Scheduler(kernel);
-    this.#heartbeat = new Heartbeat(kernel);
     this.#routines = {
       beat: new Routine(log, 1000, () => this.#heartbeat.beat()),
-      work: new Routine(log, 1000, async () => {
+      upkeep: new Routine(log, 1000, async () => {
         await recovery.run();
         tasks.age();
         await this.#scheduler.run();
+        await this.#routines.due.run();
+      }),
+      due: new Routine(log, undefined, async () => {
         // One batch is taken however busy the bot is. Half of the room is kept for people who want an answer now.
         while ((await takeDueWork(kernel)) && tasks.count < options.maxConcurrent / 2 && !this.#isDraining);
       }),
@@ -111,10 +116,11 @@ export class Runtime implements Receiver {
 
   async start(): Promise<void> {
     await noticeRestore(this.kernel, this.options.database);
+    this.kernel.db.listen(() => void this.#routines.due.run());
     await this.#heartbeat.beat();
     await this.#scheduler.load(this.bot.schedules);
     this.#routines.beat.schedule();
-    this.#routines.work.schedule(0);
+    this.#routines.upkeep.schedule(0);
     this.#routines.sweep.schedule(60_000);
   }
 
@@ -159,7 +165,7 @@ export class Runtime implements Receiver {
   /** Does at once whatever is due, without waiting for the next round. */
   async catchUp(): Promise<void> {
     this.kernel.worker.alarms.check();
-    await this.#routines.work.run();
+    await this.#routines.upkeep.run();
     await this.#routines.sweep.run();
   }
 
@@ -182,10 +188,12 @@ export class Runtime implements Receiver {
 
   /** Lets the steps and handlers under way finish for up to `drainMs`, and leaves the rest to the next instance. */
   async stop(drainMs: number): Promise<void> {
-    const { beat, work, sweep } = this.#routines;
+    const { beat, upkeep, due, sweep } = this.#routines;
     this.#isDraining = true;
     this.#sender.throttle.stop();
-    const drained = Promise.allSettled([work.stop(), sweep.stop(), ...this.#arriving]).then(() => this.idle());
+    const drained = Promise.allSettled([upkeep.stop(), due.stop(), sweep.stop(), ...this.#arriving]).then(() =>
+      this.idle(),
+    );
     await Promise.race([drained, sleep(drainMs, undefined, { signal: this.#stop.signal })]);
     this.#stop.abort();
     await beat.stop();

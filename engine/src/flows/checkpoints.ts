@@ -45,7 +45,11 @@ export class Checkpoints {
 
   /** Keeps the lease. Resolves with undefined if it is lost. */
   save(): Promise<News | undefined> {
-    return this.#commit(async (tx, write) => this.#keep(tx, write));
+    return this.#commit(async (tx, write) => {
+      if (!(await runs.keepIfQuiet(tx, { ...this.#lease, status: this.run.status }))) return this.#keep(tx, write);
+      await write(false);
+      return { isStopped: false };
+    });
   }
 
   /** Lets go of the run until `wakeAt` or a signal. If it has news instead, it is kept, as by `save`. */
@@ -53,6 +57,8 @@ export class Checkpoints {
     return this.#commit(async (tx, write) => {
       if (!(await runs.suspend(tx, { ...this.#lease, wake_at: wakeAt }))) return this.#keep(tx, write);
       await write(false);
+      // It is being handed over.
+      if (wakeAt === 0) tx.afterCommit(() => this.kernel.db.notify());
       return "suspended";
     });
   }
@@ -108,6 +114,7 @@ export class Checkpoints {
         await report(kernel, tx, run, "run-stranded", {}, notice);
       }
       await runs.leave(tx, { ...this.#lease, wake_at: 0, declined_by });
+      if (!isLast) tx.afterCommit(() => kernel.db.notify());
       return true;
     });
   }
@@ -118,7 +125,7 @@ export class Checkpoints {
     const isOurDoing = run.status === "running";
     return this.#commit(async (tx, write) => {
       const finished_at = owesExits ? null : kernel.now();
-      const now = await runs.end(tx, { ...this.#lease, status, outcome, finished_at });
+      const now = await this.#endAs(tx, { status, outcome }, finished_at);
       if (!now) return false;
       const wasStopped = now.status !== status || Boolean(now.outcome?.isRestored) || status === "cancelled";
       // A completed run is never replayed, unless for its exits, so the last of its events need no journal.
@@ -132,6 +139,18 @@ export class Checkpoints {
       await (owesExits ? wakeRun(kernel, tx, run.id) : afterFinish(kernel, tx, ended));
       return true;
     });
+  }
+
+  /** A run that was stopped meanwhile stays as it was stopped. Resolves with how it stands, unless the lease is lost. */
+  async #endAs(tx: Transaction, ending: Pick<RunRow, "status" | "outcome">, finished_at: number | null) {
+    const end = (from: RunRow["status"], as: typeof ending) =>
+      runs.end(tx, { ...this.#lease, ...as, from, finished_at });
+    if (this.run.status === "running" && (await end("running", ending))) return ending;
+    const now = await runs.keep(tx, this.#lease);
+    if (!now) return undefined;
+    const standing = now.status === "running" ? ending : { status: now.status, outcome: now.outcome };
+    await end(now.status, standing);
+    return standing;
   }
 
   get #lease() {

@@ -33,7 +33,8 @@ export async function startRun(kernel: Kernel, tx: Transaction, given: NewRun): 
     created_at: kernel.now(),
   } as const;
   if (!(await runs.add(tx, run))) return false;
-  if (owner) tx.afterCommit(() => kernel.worker?.execute(run, { isNew: true }));
+  if (!mustQueue)
+    tx.afterCommit(() => (kernel.worker ? kernel.worker.execute(run, { isNew: true }) : kernel.db.notify()));
   return true;
 }
 
@@ -45,10 +46,13 @@ export const claimFor = ({ worker }: Kernel) => ({
 /** Makes a run go on after the commit. One that is running already is told that it has news. */
 export async function wakeRun(kernel: Kernel, tx: Transaction, id: string): Promise<void> {
   const claim = claimFor(kernel);
-  const run = await runs.wake(tx, { id, ...claim });
-  if (!run) return;
-  const { worker } = kernel;
-  tx.afterCommit(() => (run.fence === claim.fence ? worker?.execute(run, { isNew: false }) : worker?.nudge(id)));
+  const { worker, db } = kernel;
+  await tx.afterCommitWith(runs.wake(tx, { id, ...claim }), (run) => {
+    if (!run) return;
+    if (!worker || run.owner !== worker.id) db.notify();
+    else if (run.fence === claim.fence) worker.execute(run, { isNew: false });
+    else worker.nudge(id);
+  });
 }
 
 /** The one way that anything reaches a run from outside. It is kept until the run waits for that `key`. */

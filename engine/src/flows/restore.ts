@@ -19,7 +19,6 @@ const MARK = { holder: "database", name: "origin" };
 
 /** A dump that is loaded again gets new object ids. A recovery begins a new timeline, and so does a failover. */
 const ORIGIN = {
-  name: "origin",
   sql: `select (select oid from pg_database where datname = current_database()) || '/' || 'runs'::regclass::oid as objects,
     left(pg_walfile_name(pg_current_wal_lsn()), 8) || '/' || current_setting('port') as server,
     case when not inet_server_addr() <<= '127.0.0.0/8' and inet_server_addr() <> '::1' then host(inet_server_addr()) end as ip`,

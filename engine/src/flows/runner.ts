@@ -31,7 +31,7 @@ export class Runner {
     const { id } = run;
     const [journal, received] = isNew
       ? [new Journal([]), []]
-      : await retrieve(kernel, async (tx) => [await readJournal(tx, id), await signals.ofRun(tx, { id })] as const);
+      : await retrieve(kernel, (tx) => Promise.all([readJournal(tx, id), signals.ofRun(tx, { id })]));
     const hasEnded = run.status !== "running";
     const pass = new Pass(kernel, run, journal, hasEnded ? "exits" : mode);
     if (run.outcome?.isRestored) return void (await pass.checkpoints.leave(null));

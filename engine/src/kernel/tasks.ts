@@ -61,17 +61,22 @@ export class Tasks {
 export class Routine {
   #timer: NodeJS.Timeout | undefined;
   #last: Promise<void> = Promise.resolve();
+  #isQueued = false;
   #isStopped = false;
 
+  /** Without `pauseMs`, it runs only when it is told to. */
   constructor(
     private readonly log: Logger,
-    private readonly pauseMs: number,
+    private readonly pauseMs: number | undefined,
     private readonly job: () => Promise<void>,
   ) {}
 
-  /** Runs the job now, or as soon as the round under way has ended. */
+  /** Runs the job now, or as soon as the round under way has ended. Calls that wait together share a round. */
   run(): Promise<void> {
+    if (this.#isQueued) return this.#last;
+    this.#isQueued = true;
     this.#last = this.#last.then(async () => {
+      this.#isQueued = false;
       clearTimeout(this.#timer);
       if (this.#isStopped) return;
       await this.job().catch((err) => this.log.error({ err }, "upkeep failed"));
@@ -81,7 +86,7 @@ export class Routine {
   }
 
   schedule(delayMs = this.pauseMs): void {
-    if (!this.#isStopped) this.#timer = setTimeout(() => this.run(), delayMs).unref();
+    if (!this.#isStopped && delayMs !== undefined) this.#timer = setTimeout(() => this.run(), delayMs).unref();
   }
 
   stop(): Promise<void> {

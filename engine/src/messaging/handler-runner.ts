@@ -120,11 +120,19 @@ export class HandlerScope implements Scope {
       const guard = this.#nextGuard();
       await persist(this.kernel, async (tx) => {
         if (await guard(tx)) for (const effect of effects) await effect(tx);
-      }).catch((err) => {
-        if (!this.kernel.worker.stopped.aborted) this.kernel.log.error({ err }, "a handler's work could not be stored");
-      });
+      }).catch((err) => this.#giveUp(err));
     }
     this.#committing = undefined;
+  }
+
+  /** The activity was acknowledged, so its sender must hear that not all of it was done. */
+  async #giveUp(err: unknown): Promise<void> {
+    const { kernel } = this;
+    if (kernel.worker.stopped.aborted) return;
+    kernel.log.error({ err }, "a handler's work could not be stored");
+    await persist(kernel, (tx) => abandonHandler(kernel, tx, this.key)).catch((err) =>
+      kernel.log.error({ err }, "could not give up a handler"),
+    );
   }
 }
 

@@ -87,8 +87,8 @@ export async function queueReminder(
   await queuePost(kernel, tx, { isAssumed: true, ...to }, reminder);
 }
 
-async function joinQueue({ worker }: Kernel, tx: Transaction, { id }: Conversation): Promise<void> {
+async function joinQueue({ worker, db }: Kernel, tx: Transaction, { id }: Conversation): Promise<void> {
   await sendQueues.lock(tx, id);
   await sendQueues.join(tx, { id, owner: worker?.id ?? null });
-  tx.afterCommit(() => worker?.deliver(id));
+  tx.afterCommit(() => (worker ? worker.deliver(id) : db.notify()));
 }

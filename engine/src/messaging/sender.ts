@@ -57,25 +57,47 @@ export class Sender {
   async #serve(conversation: string, queue: Queue): Promise<void> {
     this.#queues.set(conversation, queue);
     try {
-      const first = await retrieve(this.kernel, (tx) => messages.nextToSend(tx, { conversation }));
-      let attempt =
-        first && !first.reminds_of && this.#isReady(first, queue) ? await this.#try(first, queue) : undefined;
-      do {
-        const next = await persist(this.kernel, (tx) => {
-          queue.grown = false;
-          return this.#advance(tx, conversation, queue, attempt);
-        });
-        attempt = next && (await this.#try(next, queue));
-      } while (attempt || queue.grown);
+      let last: Attempt | undefined;
+      for (;;) {
+        const isGoingWell = !last?.error;
+        const next =
+          (isGoingWell && (await this.#peek(conversation, queue))) ||
+          (await persist(this.kernel, (tx) => this.#advance(tx, conversation, queue, last)));
+        last = next && (await this.#try(next, queue));
+        if (last && !last.error && (await this.#finish(last, queue))) last = undefined;
+        if (!last && !queue.grown) return;
+      }
     } finally {
       this.#queues.delete(conversation);
     }
   }
 
-  /** Records the last attempt, then returns the next message or gives up the queue. */
-  async #advance(tx: Transaction, id: string, queue: Queue, attempt?: Attempt) {
+  /** The next message, if there is nothing to do but send it. That needs no transaction. */
+  async #peek(conversation: string, queue: Queue): Promise<Message | undefined> {
+    const first = await retrieve(this.kernel, (tx) => messages.nextToSend(tx, { conversation }));
+    return first && !first.reminds_of && this.#isReady(first, queue) ? first : undefined;
+  }
+
+  /** Records a success, and resolves with whether that emptied the queue. It reads nothing, so it can share a commit. */
+  async #finish(attempt: Attempt, queue: Queue): Promise<boolean> {
+    const { id } = attempt.message.address;
+    let isEmpty = false;
+    await persist(this.kernel, async (tx) => {
+      queue.grown = false;
+      await sendQueues.lock(tx, id);
+      await this.#record(tx, attempt);
+      await tx.afterCommitWith(sendQueues.closeIfEmpty(tx, { id, owner: this.kernel.worker.id }), (closed) => {
+        isEmpty = closed > 0;
+      });
+    });
+    return isEmpty;
+  }
+
+  /** Records the last attempt if it failed, then returns the next message or gives up the queue. */
+  async #advance(tx: Transaction, id: string, queue: Queue, last?: Attempt) {
+    queue.grown = false;
     await sendQueues.lock(tx, id);
-    const pause = attempt && (await this.#record(tx, attempt));
+    const pause = last?.error && (await this.#record(tx, last));
     const next = await this.#next(tx, id);
     if (next && !pause && this.#isReady(next, queue)) return next;
 
@@ -84,7 +106,7 @@ export class Sender {
         ? await this.#leave(tx, next, pause ?? next.paused_until ?? 0)
         : await sendQueues.close(tx, { id, owner: this.kernel.worker.id });
     // If we were taken for dead, our edit may have landed on top of a newer one.
-    if (!wasOurs && attempt?.message.activity_id) await this.kernel.hooks.outdated(this.kernel, tx, attempt.message.id);
+    if (!wasOurs && last?.message.activity_id) await this.kernel.hooks.outdated(this.kernel, tx, last.message.id);
     return undefined;
   }
 

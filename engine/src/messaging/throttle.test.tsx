@@ -54,7 +54,7 @@ test("under a throttle a new request ranks first, then a reply, then a request t
   expect(teams.connector.calls).toEqual([]);
 
   const waiting = await db.read((tx) =>
-    tx.rows({ name: "waiting", sql: "select cast(priority as text) as priority from send_queues order by 1" }, []),
+    tx.rows({ sql: "select cast(priority as text) as priority from send_queues order by 1" }, []),
   );
   // The first ten of a group count as single requests.
   expect(waiting.map((row) => (row as { priority: string }).priority).join("")).toBe(

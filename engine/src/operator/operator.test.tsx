@@ -9,8 +9,7 @@ const withNote = (
     <Input name="note" />
   </YesNo>
 );
-const sql = (teams, text) =>
-  teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ name: crypto.randomUUID(), sql: text }, []));
+const sql = (teams, text) => teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ sql: text }, []));
 
 test("the trail has what was asked, of whom, who answered what and when, and who was refused", async () => {
   const { teams, card } = await asked({ approvers: [ben, cy], needed: 2 }, withNote);

@@ -1,17 +1,26 @@
+import type { Transaction } from "./database.ts";
 import { type Arg, change, command, query, queryOne } from "./query.ts";
 import type { ConversationRow } from "./tables.ts";
 
 /** Changes nothing if another tenant has a conversation of this id. */
-export const remember = change((db, arg: Arg<ConversationRow>) =>
-  db
-    .insertInto("conversations")
-    .values(arg.all(["id", "tenant", "installation", "address"]))
-    .onConflict((conflict) =>
-      conflict
-        .column("id")
-        .doUpdateSet((eb) => ({ address: eb.ref("excluded.address"), installation: eb.ref("excluded.installation") }))
-        .whereRef("conversations.tenant", "=", "excluded.tenant"),
-    ),
+export async function remember(tx: Transaction, row: ConversationRow): Promise<number> {
+  // The row's own lock would do, but a shared commit cannot take those in order.
+  await tx.lock(`conversation:${row.id}`);
+  return upsert(tx, row);
+}
+
+const upsert = change(
+  (db, arg: Arg<ConversationRow>) =>
+    db
+      .insertInto("conversations")
+      .values(arg.all(["id", "tenant", "installation", "address"]))
+      .onConflict((conflict) =>
+        conflict
+          .column("id")
+          .doUpdateSet((eb) => ({ address: eb.ref("excluded.address"), installation: eb.ref("excluded.installation") }))
+          .whereRef("conversations.tenant", "=", "excluded.tenant"),
+      ),
+  { usualCount: 1 },
 );
 
 export const addIfUnknown = command((db, arg: Arg<ConversationRow>) =>

@@ -5,14 +5,13 @@ import type { Transaction } from "./database.ts";
 
 type OldEvent = { type: string; name: string; id: string; question: object };
 
-const sql = (name: string, text: string) => ({ name: `convert-${name}`, sql: text });
+const sql = (text: string) => ({ sql: text });
 const RUNS = sql(
-  "runs",
   "select id from runs where id > $1 and (finished_at is null or status = 'failed') order by id limit 500",
 );
-const PAGES = sql("pages", "select position, events from journal where run_id = $1 order by position");
-const REQUEST = sql("request", "select spec, answer from requests where id = $1");
-const REWRITE = sql("rewrite", "update journal set events = $1 where run_id = $2 and position = $3");
+const PAGES = sql("select position, events from journal where run_id = $1 order by position");
+const REQUEST = sql("select spec, answer from requests where id = $1");
+const REWRITE = sql("update journal set events = $1 where run_id = $2 and position = $3");
 
 /** Schema 1 journalled requests in a way of their own. They become waits, bound to the card that was shown. */
 export async function convertJournals(tx: Transaction): Promise<void> {
@@ -40,6 +39,6 @@ async function convertRun(tx: Transaction, id: string): Promise<void> {
         converted.push(type === "answered" ? { type: "result", name, result: { value: answers.get(name) } } : event);
       }
     }
-    await tx.change(REWRITE, [JSON.stringify(converted), id, Number(position)]);
+    await tx.run(REWRITE, [JSON.stringify(converted), id, Number(position)]);
   }
 }

@@ -25,12 +25,20 @@ export function groupCommit(
   const waiting: Job[] = [];
   let committing: Promise<void> | undefined;
   let isFinished = false;
-  /** What to do once the open commit has succeeded. Its jobs run one at a time, so they can share `tx`. */
+  /** What to do once the open commit has succeeded. */
   let afterCommit: Array<() => void> = [];
-  const tx: Transaction = { afterCommit: (callback) => afterCommit.push(callback), ...statements };
+  const methods: Transaction = {
+    afterCommit: (callback) => afterCommit.push(callback),
+    async afterCommitWith(result, callback) {
+      const value = await result;
+      afterCommit.push(() => callback(value));
+    },
+    ...statements,
+  };
 
   async function attempt(job: Job): Promise<void> {
-    const result = await job.work(tx);
+    // Each has an object of its own, under which others keep what belongs to that transaction.
+    const result = await job.work(Object.create(methods));
     afterCommit.push(() => job.resolve(result));
   }
 

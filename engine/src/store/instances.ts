@@ -10,7 +10,10 @@ export const beat = command((db, arg: Arg<{ id: string; pid: number }>) =>
 
 export const all = query((db) => db.selectFrom("instances").selectAll());
 
-export const remove = command((db, arg: Arg<{ id: string }>) => db.deleteFrom("instances").where("id", "=", arg("id")));
+/** Changes nothing if the instance has beaten more than `beats` times. */
+export const remove = command((db, arg: Arg<{ id: string; beats: number }>) =>
+  db.deleteFrom("instances").where("id", "=", arg("id")).where("beats", "<=", arg("beats")),
+);
 
 /** Keeps a run from being left to an instance just as that one goes. */
 export const lock = (tx: Transaction): Promise<void> => tx.lock("instances");

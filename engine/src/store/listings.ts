@@ -1,6 +1,6 @@
 import { type Compilable, type Expression, type Kysely, type SqlBool, sql } from "kysely";
 import type { Transaction } from "./database.ts";
-import { type Arg, change, command, query } from "./query.ts";
+import { type Arg, command, query } from "./query.ts";
 import type { ListingRow, Tables } from "./tables.ts";
 
 export type Source = Pick<ListingRow, "list" | "tenant" | "party">;
@@ -32,7 +32,7 @@ export const add = command((db, arg: Arg<ListingRow>) =>
 );
 
 /** Adds nothing unless the request is the first of its run. */
-export const addIfFirst = change((db, arg: Arg<ListingRow & { run_id: string }>) =>
+export const addIfFirst = command((db, arg: Arg<ListingRow & { run_id: string }>) =>
   db
     .insertInto("listings")
     .columns(COLUMNS)

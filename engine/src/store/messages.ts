@@ -60,8 +60,10 @@ export const revise = command((db, arg: Arg<Content>) =>
 );
 
 /** Finds a row only if more than `limit` are unsent. */
-export const beyond = queryOne((db, arg: Arg<{ conversation: string; limit: number }>) =>
-  unsentIn(db, arg("conversation")).select("position").limit(1).offset(arg("limit")),
+export const beyond = queryOne(
+  (db, arg: Arg<{ conversation: string; limit: number }>) =>
+    unsentIn(db, arg("conversation")).select("position").limit(1).offset(arg("limit")),
+  { usualCount: 0 },
 );
 
 export const find = queryOne((db, arg: Arg<{ id: string }>) =>

@@ -92,6 +92,7 @@ export const migrations: Array<(dialect: Database["dialect"]) => string> = [
     create index runs_leased on runs (owner) where owner is not null;
     create index runs_due on runs (wake_at) where wake_at is not null;
     create index runs_of_parent on runs (parent) where parent is not null;
+    create index runs_stopped on runs (status, flow) where status in ('failed', 'held');
 
     create table signals (
       run_id text not null, key text not null, digest text not null, sent text not null, at bigint not null,

@@ -1,101 +1,158 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import pg from "pg";
 import { parseIntoClientConfig } from "pg-connection-string";
 import {
   type CallbackErrorHandler,
   type Database,
-  DatabaseUnavailableError,
-  refuseCallback,
+  readOnly,
   runCallbacks,
+  type SqlValue,
+  type Statement,
   type Transaction,
 } from "./database.ts";
-import { rowReader } from "./rows.ts";
+import { Pipelines, type Result } from "./postgres-pipeline.ts";
+import { ConflictError, PostgresTransaction, rethrow, type Unsent } from "./postgres-transaction.ts";
 
-const DEADLOCK = "40P01";
-const DEADLOCK_RETRIES = 5;
-/** SQLSTATE classes that blame the statement or its data, so that trying again cannot help. */
-const LASTING_FAULT = /^(22|23|42|54|P0)/;
+const CONFLICT_RETRIES = 6;
+/** Bounds how long a shared commit holds its locks, and how much must run again if it fails. */
+const MOST_PER_COMMIT = 100;
+/** SQLSTATE classes after which a commit may have gone through: the connection, or the server, has broken. */
+const BROKEN = /^(08|57P|58|XX)/;
+const CHANNEL = "bot_work";
+const NOTIFY = { sql: `notify ${CHANNEL}` };
 
 export function openPostgres(
   url: string,
   password?: () => Promise<string>,
   onCallbackError?: CallbackErrorHandler,
 ): Database {
-  const shared = createPool(url, password);
-  const reserved = createPool(url, password, { max: 1 });
+  const listeners: Array<() => void> = [];
+  const pipelines = new Pipelines();
+  const pool = createPool(url, password);
+  // The heartbeat uses this connection every second, so one that has broken is soon replaced and listening again.
+  const reserved = createPool(url, password, {
+    max: 1,
+    async onConnect(client) {
+      client.on("notification", () => runCallbacks(listeners, onCallbackError));
+      await client.query(`listen ${CHANNEL}`);
+    },
+  });
+  const commits = sharedCommits(() => new PostgresTransaction(pool, pipelines));
+  const read = sharedReads(pool, pipelines);
+  const reading = readOnly({
+    rows: async (statement, values) => (await read(statement, values)).rows(),
+    row: async (statement, values) => (await read(statement, values)).rows()[0],
+  });
+  const underWay = new Set<Promise<unknown>>();
 
-  async function attempt<T>(pool: pg.Pool, work: (tx: Transaction) => Promise<T>): Promise<T> {
-    const client = await pool.connect().catch(rethrow);
-    const callbacks: Array<() => void> = [];
-    const tx = statementsOn(client, (callback) => callbacks.push(callback));
+  /** The first try assumes the usual results, and shares a commit if it can. Later ones do neither. */
+  async function attempt<T>(work: (tx: Transaction) => Promise<T>, isUrgent: boolean, tries = 0): Promise<T> {
+    const tx = new PostgresTransaction(isUrgent ? reserved : pool, pipelines, tries === 0);
     let result: T;
     try {
-      await tx.script("begin isolation level read committed");
-      result = await work(tx);
-      await tx.script("commit");
+      result = await work(tx).catch((error) => Promise.reject(tx.isAssuming ? new ConflictError(error) : error));
+      await (tx.end() && tries === 0 && !isUrgent ? commits(tx) : tx.commit());
     } catch (error) {
-      // Closing the connection rolls back, and works even when the connection is what failed.
-      if (error instanceof DatabaseUnavailableError) client.release(true);
-      else await client.query("rollback").then(() => client.release(), client.release);
+      await tx.rollback(error);
+      if (error instanceof ConflictError && tries < CONFLICT_RETRIES) return attempt(work, isUrgent, tries + 1);
       throw error;
     }
-    client.release();
-    runCallbacks(callbacks, onCallbackError);
+    await tx.resultsRead();
+    runCallbacks(tx.callbacks, onCallbackError);
     return result;
+  }
+
+  function transaction<T>(work: (tx: Transaction) => Promise<T>, options?: { urgent: boolean }): Promise<T> {
+    const committing = attempt(work, options?.urgent ?? false);
+    const forget = () => underWay.delete(committing);
+    underWay.add(committing);
+    committing.then(forget, forget);
+    return committing;
   }
 
   return {
     dialect: "postgres",
-    async transaction(work, options) {
-      for (let retries = DEADLOCK_RETRIES; ; retries--) {
-        try {
-          return await attempt(options?.urgent ? reserved : shared, work);
-        } catch (error) {
-          if (retries === 0 || ((error as Error).cause as pg.DatabaseError)?.code !== DEADLOCK) throw error;
-        }
-      }
+    transaction,
+    read: (work) => work(reading),
+    // If it is lost, the work is found a moment later all the same.
+    notify: () => void transaction((tx) => tx.run(NOTIFY, [])).catch(() => {}),
+    listen: (listener) => void listeners.push(listener),
+    async close() {
+      await Promise.allSettled(underWay);
+      await Promise.all([pool.end(), reserved.end()]);
     },
-    read: (work) => work(statementsOn(shared, refuseCallback)),
-    close: async () => void (await Promise.all([shared.end(), reserved.end()])),
   };
 }
 
-function statementsOn(connection: pg.Pool | pg.PoolClient, afterCommit: Transaction["afterCommit"]): Transaction {
-  const send = (query: pg.QueryConfig) => connection.query({ rowMode: "array", ...query }).catch(rethrow);
-  const rows: Transaction["rows"] = async ({ name, sql, json }, values) => {
-    const result = await send({ name, text: sql, values });
-    return result.rows.map(rowReader(result.fields, json));
-  };
-  return {
-    rows,
-    row: async (statement, values) => (await rows(statement, values))[0],
-    change: async ({ name, sql }, values) => (await send({ name, text: sql, values })).rowCount ?? 0,
-    script: async (text) => void (await send({ text })),
-    lock: async (key) => void (await send({ name: "lock", text: LOCK, values: [key] })),
-    afterCommit,
-  };
+/** Transactions that have sent nothing by their end wait for the commit under way, and then share the next. */
+function sharedCommits(begin: () => PostgresTransaction) {
+  const waiting: Array<{ tx: PostgresTransaction; resolve(): void; reject(error: unknown): void }> = [];
+  let isCommitting = false;
+
+  async function commitWaiting(): Promise<void> {
+    isCommitting = true;
+    while (waiting.length > 0) {
+      await nextTurn();
+      const jobs = waiting.splice(0, MOST_PER_COMMIT);
+      const shared = begin();
+      try {
+        shared.absorb(jobs.map(({ tx }) => tx));
+        await shared.commit();
+        for (const job of jobs) job.resolve();
+      } catch (error) {
+        await shared.rollback(error);
+        const { cause = error } = error as Error;
+        // Any one of them may be to blame, so each runs again alone. If the database is, those behind need not wait too.
+        const isRefusal =
+          error instanceof ConflictError || (cause instanceof pg.DatabaseError && !BROKEN.test(cause.code ?? ""));
+        if (isRefusal) for (const job of jobs) job.reject(new ConflictError(cause));
+        else for (const job of [...jobs, ...waiting.splice(0)]) job.reject(error);
+      }
+    }
+    isCommitting = false;
+  }
+
+  return (tx: PostgresTransaction) =>
+    new Promise<void>((resolve, reject) => {
+      waiting.push({ tx, resolve, reject });
+      if (!isCommitting) void commitWaiting();
+    });
 }
 
-function createPool(url: string, password?: () => Promise<string>, limits?: { max: number }): pg.Pool {
+/** Reads that are asked for in one turn of the event loop share a round trip. */
+function sharedReads(pool: pg.Pool, pipelines: Pipelines) {
+  const waiting: Unsent[] = [];
+
+  async function send(calls: Unsent[], isRetry = false): Promise<void> {
+    try {
+      const client = await pool.connect();
+      const results = await pipelines.send(client, calls).catch((error) => {
+        client.release(true);
+        throw error;
+      });
+      client.release();
+      for (const [index, call] of calls.entries()) call.resolve?.(results[index] as Result);
+    } catch (error) {
+      if (error instanceof pg.DatabaseError && !isRetry) for (const call of calls) void send([call], true);
+      else for (const call of calls) call.reject?.(error);
+    }
+  }
+
+  return (statement: Statement, values: SqlValue[]) =>
+    new Promise<Result>((resolve, reject) => {
+      if (waiting.push({ statement, values, resolve, reject }) === 1) setImmediate(() => send(waiting.splice(0)));
+    }).catch(rethrow);
+}
+
+function createPool(url: string, password?: () => Promise<string>, settings?: pg.PoolConfig): pg.Pool {
   const pool = new pg.Pool({
     connectionTimeoutMillis: 4000,
     query_timeout: 10_000,
-    // A frozen instance must not keep its locks for longer than the others take to notice it.
-    idle_in_transaction_session_timeout: 8000,
     keepAlive: true,
     ...parseIntoClientConfig(url),
     ...(password && { password }),
-    ...limits,
-    types: {
-      getTypeParser: (type: number) => (type === pg.types.builtins.INT8 ? Number : pg.types.getTypeParser(type)),
-    },
+    ...settings,
   });
   // A broken connection fails its next query, which is where it is handled.
   return pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-}
-
-const LOCK = "select pg_advisory_xact_lock(hashtextextended($1, 0))";
-
-function rethrow(error: unknown): never {
-  if (error instanceof pg.DatabaseError && LASTING_FAULT.test(error.code ?? "")) throw error;
-  throw new DatabaseUnavailableError(error);
 }

@@ -13,11 +13,13 @@ const RESUMED = sql<RunRow["status"]>`case when status = 'waiting' then 'running
 const RELEASED = { owner: null, fence: null };
 
 /** Changes nothing if the id is taken. */
-export const add = change((db, arg: Arg<Omit<RunRow, "outcome" | "published" | "finished_at" | "declined_by">>) =>
-  db
-    .insertInto("runs")
-    .values(arg.all(["id", "flow", "status", "launch", "queue", "parent", "owner", "fence", "wake_at", "created_at"]))
-    .onConflict((conflict) => conflict.doNothing()),
+export const add = change(
+  (db, arg: Arg<Omit<RunRow, "outcome" | "published" | "finished_at" | "declined_by">>) =>
+    db
+      .insertInto("runs")
+      .values(arg.all(["id", "flow", "status", "launch", "queue", "parent", "owner", "fence", "wake_at", "created_at"]))
+      .onConflict((conflict) => conflict.doNothing()),
+  { usualCount: 1 },
 );
 
 export const find = queryOne((db, arg: Arg<{ id: string }>) =>
@@ -69,7 +71,7 @@ export const wake = queryOne((db, arg: Arg<{ id: string } & Claim>) =>
     .where("id", "=", arg("id"))
     .where("finished_at", "is", null)
     .where("status", "!=", "queued")
-    .returning(CLAIMED),
+    .returning([...CLAIMED, "owner"]),
 );
 
 /** Claims runs whose time has come, apart from those that this instance has declined. */
@@ -101,12 +103,22 @@ export const nextWake = queryOne((db, arg: Arg<{ after: number }>) =>
 const whileLeased = (db: Kysely<Tables>, id: Expression<string>, fence: Expression<number | null>) =>
   db.updateTable("runs").where("id", "=", id).where("fence", "=", fence);
 
-// The next five lock the run, and change nothing unless this lease on it still stands.
+// The next six lock the run, and change nothing unless this lease on it still stands.
 
 export const keep = queryOne((db, arg: Arg<Lease>) =>
   whileLeased(db, arg("id"), arg("fence"))
     .set({ fence: arg("fence") })
-    .returning(["status", "wake_at", "declined_by"]),
+    .returning(["status", "outcome", "wake_at", "declined_by"]),
+);
+
+/** Also changes nothing if the run has news, or another status. */
+export const keepIfQuiet = change(
+  (db, arg: Arg<Lease & Pick<RunRow, "status">>) =>
+    whileLeased(db, arg("id"), arg("fence"))
+      .set({ fence: arg("fence") })
+      .where("status", "=", arg("status"))
+      .where("wake_at", "is", null),
+  { usualCount: 1 },
 );
 
 export const clearNews = command((db, arg: Arg<Lease>) =>
@@ -114,11 +126,13 @@ export const clearNews = command((db, arg: Arg<Lease>) =>
 );
 
 /** Also changes nothing if the run has news, or has been stopped. */
-export const suspend = change((db, arg: Arg<Lease & Pick<RunRow, "wake_at">>) =>
-  whileLeased(db, arg("id"), arg("fence"))
-    .set({ ...RELEASED, status: "waiting", wake_at: arg("wake_at"), outcome: null, declined_by: null })
-    .where("status", "=", "running")
-    .where("wake_at", "is", null),
+export const suspend = change(
+  (db, arg: Arg<Lease & Pick<RunRow, "wake_at">>) =>
+    whileLeased(db, arg("id"), arg("fence"))
+      .set({ ...RELEASED, status: "waiting", wake_at: arg("wake_at"), outcome: null, declined_by: null })
+      .where("status", "=", "running")
+      .where("wake_at", "is", null),
+  { usualCount: 1 },
 );
 
 export const leave = command((db, arg: Arg<Lease & Pick<RunRow, "wake_at" | "declined_by">>) =>
@@ -129,18 +143,20 @@ export const leave = command((db, arg: Arg<Lease & Pick<RunRow, "wake_at" | "dec
   }),
 );
 
-/** A run that was stopped meanwhile stays as it was stopped. */
-export const end = queryOne((db, arg: Arg<Lease & Standing>) =>
-  whileLeased(db, arg("id"), arg("fence"))
-    .set({
-      ...RELEASED,
-      status: sql<RunRow["status"]>`case when status = 'running' then ${arg("status")} else status end`,
-      outcome: sql<RunRow["outcome"]>`case when status = 'running' then ${arg("outcome")} else outcome end`,
-      finished_at: arg("finished_at"),
-      wake_at: null,
-      declined_by: null,
-    })
-    .returning(["status", "outcome"]),
+/** Also changes nothing if the run's status is not `from`. */
+export const end = change(
+  (db, arg: Arg<Lease & Standing & { from: RunRow["status"] }>) =>
+    whileLeased(db, arg("id"), arg("fence"))
+      .set({
+        ...RELEASED,
+        status: arg("status"),
+        outcome: arg("outcome"),
+        finished_at: arg("finished_at"),
+        wake_at: null,
+        declined_by: null,
+      })
+      .where("status", "=", arg("from")),
+  { usualCount: 1 },
 );
 
 /** For a run that has ended, and that nobody is running. */
@@ -193,11 +209,13 @@ export const release = command((db, arg: Arg<{ id: string; owner: string }>) =>
 );
 
 /** Changes nothing if this page was written before. */
-export const appendJournal = change((db, arg: Arg<{ run_id: string; position: number; events: JournalEvent[] }>) =>
-  db
-    .insertInto("journal")
-    .values(arg.all(["run_id", "position", "events"]))
-    .onConflict((conflict) => conflict.doNothing()),
+export const appendJournal = change(
+  (db, arg: Arg<{ run_id: string; position: number; events: JournalEvent[] }>) =>
+    db
+      .insertInto("journal")
+      .values(arg.all(["run_id", "position", "events"]))
+      .onConflict((conflict) => conflict.doNothing()),
+  { usualCount: 1 },
 );
 
 export const readJournal = query((db, arg: Arg<{ id: string }>) =>

@@ -20,7 +20,7 @@ export const join = command((db, arg: Arg<Pick<SendQueueRow, "id" | "owner">>) =
     ),
 );
 
-// These two change nothing if the queue is no longer this owner's.
+// These three change nothing if the queue is no longer this owner's.
 
 export const leave = change((db, arg: Arg<SendQueueRow & Owned>) =>
   db
@@ -39,6 +39,19 @@ export const leave = change((db, arg: Arg<SendQueueRow & Owned>) =>
 export const close = change((db, arg: Arg<Owned>) =>
   db.deleteFrom("send_queues").where("id", "=", arg("id")).where("owner", "=", arg("owner")),
 );
+
+export const closeIfEmpty = change((db, arg: Arg<Owned>) => {
+  const unsent = db
+    .selectFrom("messages")
+    .select("id")
+    .where("conversation", "=", arg("id"))
+    .where("due_at", "is not", null);
+  return db
+    .deleteFrom("send_queues")
+    .where("id", "=", arg("id"))
+    .where("owner", "=", arg("owner"))
+    .where((eb) => eb.not(eb.exists(unsent)));
+});
 
 /** With no round for this long, whoever paced a tenant is gone. */
 const ABANDONED_MS = 3000;

@@ -7,10 +7,10 @@ import {
   type Database,
   DatabaseUnavailableError,
   type Row,
-  refuseCallback,
+  readOnly,
+  type SqlValue,
   type Statement,
   type Statements,
-  type Transaction,
 } from "./database.ts";
 import { closed, groupCommit, isPassing } from "./group-commit.ts";
 import { rowReader } from "./rows.ts";
@@ -40,14 +40,10 @@ export async function openSqlite(path: string, onCallbackError?: CallbackErrorHa
     if (commits.isFinished()) throw closed();
     return connection.inTransaction ? spare : main;
   }
-  const reading: Transaction = {
+  const reading = readOnly({
     rows: (statement, values) => committed().rows(statement, values),
     row: (statement, values) => committed().row(statement, values),
-    change: (statement, values) => committed().change(statement, values),
-    script: (sql) => committed().script(sql),
-    lock: main.lock,
-    afterCommit: refuseCallback,
-  };
+  });
 
   return {
     dialect: "sqlite",
@@ -59,6 +55,9 @@ export async function openSqlite(path: string, onCallbackError?: CallbackErrorHa
         throw isPassing(error) ? new DatabaseUnavailableError(error) : error;
       }
     },
+    // SQLite has no way to tell another process. Only the operator command would have a use for one.
+    notify() {},
+    listen() {},
     async close() {
       await commits.finish();
       spare.close();
@@ -81,21 +80,25 @@ function statementsOn(connection: Sqlite.Database): Statements & { close(): void
     return entry;
   }
 
+  // `get` costs the driver a quarter less than `run`, which also counts the changes.
+  async function row(statement: Statement, values: SqlValue[]) {
+    const { compiled, read } = prepare(statement);
+    try {
+      const cells = compiled.get(values) as unknown[] | undefined;
+      return cells && read(cells);
+    } catch (error) {
+      // libsql does not reset after a failed `get`, and would run the statement with these same values next time.
+      prepared.delete(statement);
+      throw error;
+    }
+  }
+
   return {
+    row,
+    run: row as unknown as Statements["run"],
     async rows(statement, values) {
       const { compiled, read } = prepare(statement);
       return (compiled.all(values) as unknown[][]).map(read);
-    },
-    async row(statement, values) {
-      const { compiled, read } = prepare(statement);
-      try {
-        const cells = compiled.get(values) as unknown[] | undefined;
-        return cells && read(cells);
-      } catch (error) {
-        // libsql does not reset after a failed `get`, and would run the statement with these same values next time.
-        prepared.delete(statement);
-        throw error;
-      }
     },
     change: async (statement, values) => prepare(statement).compiled.run(values).changes,
     script: async (sql) => void connection.exec(sql),

@@ -31,7 +31,7 @@ test("a commit is flushed to disk before it is reported", async () => {
   const { db } = (await start(defineBot())).app.runtime.kernel;
   const [sql, durable] = db.dialect === "sqlite" ? ["pragma synchronous", 2] : ["show synchronous_commit", "on"];
 
-  const [row] = await db.transaction((tx) => tx.rows({ name: "durability", sql }, []));
+  const [row] = await db.transaction((tx) => tx.rows({ sql }, []));
 
   expect(Object.values(row)).toEqual([durable]);
 });
@@ -196,8 +196,9 @@ test("a column is parsed if its table declares it JSON, whatever a result calls 
   expect(await one((q) => q.deleteFrom("state").returning("stored"))).toEqual({ stored: json });
 });
 
-test("a query that computes a result from a JSON column is refused where it is defined", () => {
+test("a query that computes a result from a JSON column is refused", async () => {
+  const db = await open();
   const build = (db) => db.selectFrom("runs").select(db.fn.coalesce("outcome", "launch").as("either"));
 
-  expect(() => command(build)).toThrow('the JSON column "outcome"');
+  await expect(db.transaction(async (tx) => command(build)(tx, {}))).rejects.toThrow('the JSON column "outcome"');
 });

@@ -4,7 +4,7 @@ import { ana, ben, cy, operator } from "../../../test/support/teams.tsx";
 import { askedInTab, mentioned, OTHER_TENANT, TEAMS_APP_ID } from "./test-support.tsx";
 
 const listings = (teams) =>
-  teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ name: "listings", sql: "select * from listings" }, []));
+  teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ sql: "select * from listings" }, []));
 
 test("an answer in the tab settles the card, reaches the flow, and is audited as from the tab", async () => {
   const children = [

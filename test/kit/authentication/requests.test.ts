@@ -32,7 +32,7 @@ class SignedTeams extends TestTeams {
   async traces() {
     await this.settle();
     const rows = await this.app.runtime.kernel.db.transaction(async (tx) => {
-      const select = (sql: string) => tx.rows({ name: sql, sql }, []);
+      const select = (sql: string) => tx.rows({ sql }, []);
       const tables = await select("select name from sqlite_master where type = 'table' and name <> 'instances'");
       return Promise.all(tables.map(({ name }) => select(`select * from ${name}`)));
     });

@@ -7,7 +7,7 @@ const RULE = "host all bot 127.0.0.1/32 password\n";
 export async function requirePassword(adminUrl: string, password: string): Promise<string> {
   const db = openPostgres(adminUrl);
   await db.transaction(async (tx) => {
-    const [row] = await tx.rows({ name: "hba", sql: "show hba_file" }, []);
+    const [row] = await tx.rows({ sql: "show hba_file" }, []);
     const rules = readFileSync(String(row?.hba_file), "utf8");
     if (!rules.startsWith(RULE)) {
       writeFileSync(String(row?.hba_file), RULE + rules);
