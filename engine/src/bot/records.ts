@@ -1,3 +1,4 @@
+import { type DeliveryStatus, deliveriesOf, undeliveredSince } from "../approvals/delivery.ts";
 import { plainTextOf } from "../cards/text.ts";
 import type { PersonRef } from "../people/person.ts";
 import type { Rule } from "../store/documents.ts";
@@ -5,7 +6,7 @@ import type { Database } from "../store/index.ts";
 import { rowsById, runRows } from "../store/pages.ts";
 import * as requests from "../store/requests.ts";
 import * as runs from "../store/runs.ts";
-import type { RunRow } from "../store/tables.ts";
+import type { RequestRow, RunRow } from "../store/tables.ts";
 import type { Json } from "../support/json.ts";
 
 /**
@@ -40,6 +41,10 @@ export type RequestRecord = Pick<RunRecord, "id" | "flow" | "input" | "requester
   approvers: Rule["approvers"];
   askedAt: string;
   expiresAt: string;
+  /** `to` is set for a card in someone's own chat. `failing` is still being tried, and `undeliverable` is not. */
+  cards: { to?: PersonRef; status: DeliveryStatus }[];
+  /** Set while nobody has a card, a card is queued or failing, or an approver is still being looked up. */
+  undeliveredSince?: string;
 };
 
 /**
@@ -82,24 +87,34 @@ export const recordsOf = (database: () => Database): Records => ({
   async openRequests({ flow } = {}) {
     const db = database();
     const found: RequestRecord[] = [];
-    for await (const { id, run_id, spec, conversation, created_at, expires_at } of rowsById(db, requests.openPage)) {
-      if (flow && spec.flow !== flow) continue;
-      const run = await db.read((tx) => runs.find(tx, { id: run_id }));
-      found.push({
-        id,
-        runId: run_id,
-        flow: spec.flow,
-        name: spec.name,
-        text: plainTextOf(spec.card),
-        about: spec.about,
-        input: run?.launch.input,
-        requester: spec.requester,
-        approvers: spec.rule.approvers,
-        conversation,
-        askedAt: iso(created_at),
-        expiresAt: iso(expires_at),
-      });
-    }
+    for await (const request of openRequestRows(db))
+      if (!flow || request.spec.flow === flow) found.push(await requestRecordOf(db, request));
     return found;
   },
 });
+
+export const openRequestRows = (db: Database) => rowsById(db, requests.openPage);
+
+export async function requestRecordOf(db: Database, request: RequestRow): Promise<RequestRecord> {
+  const { id, run_id, spec, conversation, created_at, expires_at } = request;
+  const [run, cards] = await db.read(
+    async (tx) => [await runs.find(tx, { id: run_id }), await deliveriesOf(tx, request)] as const,
+  );
+  const since = undeliveredSince(request, cards);
+  return {
+    id,
+    runId: run_id,
+    flow: spec.flow,
+    name: spec.name,
+    text: plainTextOf(spec.card),
+    about: spec.about,
+    input: run?.launch.input,
+    requester: spec.requester,
+    approvers: spec.rule.approvers,
+    conversation,
+    askedAt: iso(created_at),
+    expiresAt: iso(expires_at),
+    cards: cards.map(({ to, status }) => ({ to, status })),
+    undeliveredSince: since === undefined ? undefined : iso(since),
+  };
+}

@@ -3,19 +3,23 @@ import * as z from "zod";
 import { recordsOf } from "../bot/records.ts";
 import { stopRun } from "../flows/lifecycle.ts";
 import { holdUnfinished, releaseRun } from "../flows/restore.ts";
-import * as runs from "../store/runs.ts";
-import { REFERENCE_LENGTH } from "../support/ids.ts";
 import { findings, type OperatorKernel } from "./check.ts";
 import { erase } from "./erase.ts";
+import { historyOf } from "./history.ts";
 import { setLegalHold } from "./legal-hold.ts";
-import { auditEntries, conversationEntries, print, runEntries } from "./listings.ts";
+import { auditEntries, conversationEntries, print, printLines, requestEntries, runEntries } from "./listings.ts";
 import { reassign } from "./reassign.ts";
+import { runNamed, runToShow, unknownRun } from "./references.ts";
 import { resolveRun } from "./resolve.ts";
+import { describeRun } from "./show.ts";
+import { inFull, inShort } from "./wording.ts";
 
 export const USAGE = `Usage: operator <command>
 
   audit [--since <date>]        Export the audit trail.
   runs [--status <status>]      List unfinished and failed runs, or those of one status, or all.
+  requests [--undelivered]      List the open requests, or only those with a card that is still to be delivered.
+  show <run>                    Tell what happened in a run, who may answer, and whether each card was delivered.
   conversations                 List the conversations that the bot can post to.
   cancel <run> [--reason <why>] Stop a run and settle its cards.
   reassign <run> --to <person>  Give its open request to someone else. --from <person> says whose part it is.
@@ -29,7 +33,8 @@ export const USAGE = `Usage: operator <command>
   erase <person>                Erase the data of a Teams id or an Entra object id.
   legal-hold [on|off]           Keep runs and the audit trail from erasure and retention. on takes --reason <why>.
 
-<run> is an id, or the reference that the chat was given.
+<run> is an id, or the reference that the chat was given. --full adds each run's input and result to runs,
+and keeps show from shortening values.
 Lists are JSON Lines, or CSV with --format csv. resolve takes --step <name> to name another step or an exit,
 and --skip <name> for one that the flow no longer comes to. --by <name> is who the audit trail names.
 `;
@@ -50,6 +55,8 @@ export const OPTIONS = {
   close: flag,
   "ask-again": flag,
   all: flag,
+  full: flag,
+  undelivered: flag,
   by: text,
   skip: { type: "string", multiple: true } as const,
   help: flag,
@@ -79,17 +86,6 @@ const command =
     return (kernel, out) => run(data, kernel, out);
   };
 
-const REFERENCE = new RegExp(`^[0-9a-f]{${REFERENCE_LENGTH}}$`, "i");
-
-/** Anything but a known reference is returned as typed, for the command to judge. */
-async function runNamed({ db }: OperatorKernel, typed: string): Promise<string> {
-  if (!REFERENCE.test(typed.trim())) return typed;
-  const found = await db.read((tx) => runs.withIdLike(tx, { pattern: `%${typed.trim().toLowerCase()}` }));
-  const [id = typed, ...others] = found.map((run) => run.id);
-  if (others.length > 0) throw new Error(`That reference fits several runs. Name one: ${[id, ...others].join(", ")}`);
-  return id;
-}
-
 export const COMMANDS: Record<string, Command> = {
   audit: command(
     {
@@ -103,14 +99,29 @@ export const COMMANDS: Record<string, Command> = {
     {
       format,
       status: z.enum(["all", "queued", "running", "waiting", "completed", "failed", "held", "cancelled"]).optional(),
+      full: z.boolean().optional(),
     },
-    (options, { db }, out) => print(runEntries(db, options.status), options.format, out),
+    (options, { db }, out) => print(runEntries(db, options), options.format, out),
+  ),
+  requests: command({ format, undelivered: z.boolean().optional() }, (options, { db }, out) =>
+    print(requestEntries(db, options), options.format, out),
+  ),
+  show: command(
+    {
+      target: z.string("name a run after show, by its id or reference. The commands runs and requests list them."),
+      full: z.boolean().optional(),
+    },
+    async ({ target, full }, { db, now }, out) => {
+      const history = await historyOf(db, await runToShow(db, target));
+      if (!history.run && history.audit.length === 0) throw unknownRun(target);
+      await printLines(describeRun(history, now(), full ? inFull : inShort), out);
+    },
   ),
   conversations: command({ format }, (options, { db }, out) => print(conversationEntries(db), options.format, out)),
   cancel: command(
     { target, reason: z.string().default("an operator stopped it") },
     async ({ target, reason }, kernel, out) => {
-      const id = await runNamed(kernel, target);
+      const id = await runNamed(kernel.db, target);
       if (!(await kernel.db.transaction((tx) => stopRun(kernel, tx, id, { reason }))))
         throw new Error(`There is no unfinished run ${target}.`);
       out.write("Cancelled. A step that is under way will finish; nothing after it will run but its exits.\n");
@@ -123,7 +134,10 @@ export const COMMANDS: Record<string, Command> = {
       from: z.string().optional(),
       reason: z.string().optional(),
     },
-    async (options, kernel, out) => out.write(`${await reassign(kernel, await kernel.findPeople(), options)}\n`),
+    async (options, kernel, out) => {
+      const target = await runNamed(kernel.db, options.target);
+      await printLines([await reassign(kernel, await kernel.findPeople(), { ...options, target })], out);
+    },
   ),
   resolve: command(
     {
@@ -140,7 +154,7 @@ export const COMMANDS: Record<string, Command> = {
       const [how, ...others] = (["retry", "done", "ask-again", "close"] as const).filter((name) => options[name]);
       if (!how || others.length > 0) throw new Error("Give exactly one of --retry, --done, --ask-again and --close.");
       if (options.result !== undefined && how !== "done") throw new Error("--result goes with --done.");
-      await resolveRun(kernel, await runNamed(kernel, options.target), { ...options, how });
+      await resolveRun(kernel, await runNamed(kernel.db, options.target), { ...options, how });
       out.write(how === "close" ? "Closed.\n" : "Resolved. A running bot will take it up within seconds.\n");
     },
   ),
@@ -148,7 +162,7 @@ export const COMMANDS: Record<string, Command> = {
     { target: z.enum(["on", "off"], "use legal-hold on, or legal-hold off").optional(), reason: z.string().optional() },
     async ({ target, reason }, kernel, out) => {
       if (reason && !target) throw new Error("Nothing has changed. To place a hold: legal-hold on --reason <why>");
-      out.write(`${await setLegalHold(kernel, target, reason)}\n`);
+      await printLines([await setLegalHold(kernel, target, reason)], out);
     },
   ),
   check: command({ format }, async (options, kernel, out) => {
@@ -163,7 +177,7 @@ export const COMMANDS: Record<string, Command> = {
   release: command({ target: target.optional(), all: z.boolean().optional() }, async ({ target, all }, kernel, out) => {
     if (!target === !all) throw new Error("Name one run, or give --all.");
     const ids = target
-      ? [await runNamed(kernel, target)]
+      ? [await runNamed(kernel.db, target)]
       : (await recordsOf(() => kernel.db).runs({ status: "held" })).map(({ id }) => id);
     let released = 0;
     for (const id of ids) if (await kernel.db.transaction((tx) => releaseRun(kernel, tx, id))) released++;
@@ -171,6 +185,6 @@ export const COMMANDS: Record<string, Command> = {
     out.write(`Runs released: ${released}.\n`);
   }),
   erase: command({ target: target.trim().min(4) }, async ({ target }, kernel, out) =>
-    out.write(`${JSON.stringify(await erase(kernel, target))}\n`),
+    printLines([JSON.stringify(await erase(kernel, target))], out),
   ),
 };

@@ -12,6 +12,7 @@ import { openDatabase, SCHEMA_VERSION, schemaVersionOf } from "../store/index.ts
 import { messageOf } from "../support/errors.ts";
 import { createLog } from "../support/log.ts";
 import { COMMANDS, OPTIONS, USAGE } from "./commands.ts";
+import { asText } from "./wording.ts";
 
 type Streams = { stdout: Writable; stderr: Writable };
 
@@ -29,7 +30,8 @@ export async function operate(
 ): Promise<number> {
   try {
     const parsed = parseArgs({ args, options: OPTIONS, allowPositionals: true });
-    const { positionals } = parsed;
+    // A reference is often pasted with its label.
+    const positionals = parsed.positionals.filter((word, index) => !(index === 1 && word === "Reference:"));
     const { by, ...values } = parsed.values;
     const [name, target, ...extra] = positionals;
     if (values.help || !name) {
@@ -70,7 +72,7 @@ export async function operate(
   } catch (error) {
     // A reader such as `head` has seen enough.
     if ((error as NodeJS.ErrnoException).code === "EPIPE") return 0;
-    stderr.write(`${messageOf(error)}\n`);
+    stderr.write(asText(messageOf(error).split("\n")));
     return 1;
   }
 }

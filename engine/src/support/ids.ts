@@ -11,6 +11,9 @@ export function newId(now: number): string {
 /** Sorts after every id made before `time`. */
 export const firstIdAt = (time: number): string => Math.max(0, time).toString(16).padStart(12, "0");
 
+/** When `newId` made this id. */
+export const timeOfId = (id: string): number => Number.parseInt(id.slice(0, 12), 16);
+
 /** The same parts always give the same id, so that a second insert meets the first. */
 export const idFrom = (...parts: string[]): string => firstIdAt(0) + hash("sha256", JSON.stringify(parts)).slice(0, 36);
 
