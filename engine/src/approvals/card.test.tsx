@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
-import { defineBot, defineFlow, Text } from "#kit";
+import { defineBot, defineFlow, PeoplePicker, Text } from "#kit";
 import { ana, asked, ben, botOf, cy, dee, start, YesNo } from "../../../test/support/teams.tsx";
 
 const mentionsOn = ({ card, activity }) =>
@@ -113,4 +113,20 @@ test("the purchase order works as its guide has it", async () => {
   await dees.lastCard.click("Approve");
 
   expect([anas.lastMessage.text, bens.lastCard.buttons]).toEqual([expect.stringMatching(/^A desk is ordered/), []]);
+});
+
+test("a settled card names the people picked whom its request knows, and keeps the id of anyone else", async () => {
+  const form = (
+    <YesNo>
+      <PeoplePicker name="team" label="Team" multi />
+    </YesNo>
+  );
+  const nameless = { id: ben.id, aadObjectId: ben.aadObjectId };
+  const { card, answers } = await asked({ approvers: [nameless, cy] }, form);
+  const team = [ana, ben, cy, dee].map(({ aadObjectId }) => String(aadObjectId));
+
+  await card.click("Approve", { as: ben, fields: { team } });
+
+  expect(card.text).toContain(`Ana, Ben, Cy, ${dee.aadObjectId}`);
+  expect(answers).toMatchObject([{ fields: { team } }]);
 });

@@ -19,7 +19,7 @@ import { clip } from "../support/text.ts";
 import { instructionsFor } from "./by-text.ts";
 import { fileKey } from "./files.ts";
 import { bindingOf, countedVotes, currentSpec, isComment, shownValue } from "./quorum.tsx";
-import { actingFor, approversOf, hasOwnCard, isAwaited, whoMayAnswer } from "./roster.ts";
+import { actingFor, approversOf, everyoneAsked, hasOwnCard, isAwaited, whoMayAnswer } from "./roster.ts";
 import { listNames } from "./rule.ts";
 import { inWordsOf } from "./shown.ts";
 
@@ -40,7 +40,7 @@ export function cardOf(kernel: Kernel, stored: RequestRow): Outgoing {
   const caller = <Context>{whoAsked(spec, t)}</Context>;
   if (answer) {
     const footer = [
-      ending(spec, answer, t),
+      ending(request, answer, t),
       spec.files && <Context>{t("Files: {names}", { names: spec.files.map(({ name }) => name).join(", ") })}</Context>,
       caller,
       link,
@@ -177,7 +177,8 @@ export function describeAnswer(answer: Answer, t: Words = english): string {
   }
 }
 
-function ending(spec: RequestSpec, answer: Answer, t: Words): Content {
+function ending(request: Answered, answer: Answer, t: Words): Content {
+  const { spec } = request;
   const headline = <Text bold>{describeAnswer(answer, t)}</Text>;
   if (answer.status !== "answered") return headline;
   const { votes } = answer;
@@ -189,9 +190,9 @@ function ending(spec: RequestSpec, answer: Answer, t: Words): Content {
     votes.every((vote) => shownValue(field, vote.fields) === shownValue(field, answer.fields));
   const own = spec.fields.filter((field) => !isShared(field));
   const entered = [
-    ...enteredIn({ fields: spec.fields.filter(isShared) }, answer, t),
+    ...enteredIn(request, answer, t, spec.fields.filter(isShared)),
     ...votes.flatMap((vote) =>
-      enteredIn({ fields: own }, vote, t).map(({ label, text }) => ({
+      enteredIn(request, vote, t, own).map(({ label, text }) => ({
         label: votes.length > 1 ? `${label} (${vote.by.name})` : label,
         text,
       })),
@@ -204,16 +205,29 @@ function ending(spec: RequestSpec, answer: Answer, t: Words): Content {
   ];
 }
 
+type Answered = Pick<RequestRow, "spec" | "roster" | "votes">;
+
 /** What a voter filled in, as people should read it. */
 export function enteredIn(
-  { fields }: Pick<RequestSpec, "fields">,
+  request: Answered,
   vote: Vote,
   t: Words = english,
+  fields = request.spec.fields,
 ): { label: string; text: string }[] {
   return fields.flatMap((field) => {
-    const text = shownValue(field, vote.fields, t);
+    const isOfPeople = field.kind === "person" || field.kind === "people";
+    const text = shownValue(isOfPeople ? { ...field, options: namesKnownTo(request) } : field, vote.fields, t);
     return text === undefined ? [] : { label: field.label, text };
   });
+}
+
+/** A picker sends only object ids, and a card is drawn where nothing can be looked up. Teams' own names come first. */
+function namesKnownTo(request: Answered): FieldSpec["options"] {
+  const { votes, spec } = request;
+  const people = [...votes.map(({ by }) => by), spec.startedBy, spec.requester, ...everyoneAsked(request)];
+  return people.flatMap((person) =>
+    person?.name && person.aadObjectId ? { label: clip(person.name, 60), value: person.aadObjectId.toLowerCase() } : [],
+  );
 }
 
 function tally(request: RequestRow, t: Words): string {

@@ -194,8 +194,11 @@ export class People {
 }
 
 /** The bot has left that conversation, or may not list it. Asking again would not help. */
+export const isRefusal = (error: unknown): boolean =>
+  error instanceof DeliveryError && [400, 403, 404].includes(error.status);
+
 function unlessRefused(error: unknown): undefined {
-  if (error instanceof DeliveryError && [400, 403, 404].includes(error.status)) return undefined;
+  if (isRefusal(error)) return undefined;
   throw error;
 }
 

@@ -217,6 +217,7 @@ export const SENTENCES = [
   "{name} is only text. Type @ and pick the person from the list.",
   "I cannot tell whether I should ask {name}. Write what it is about first, and mention the people to ask at the very end.",
   "{name} is not a person in this conversation, and could not answer here. Add them, or mention someone else.",
+  "I could not check whether {name} is in this conversation. Please try again.",
   "I could not read {name}: {reason}.",
   "That file is no longer on offer.",
   "I could not upload {name}: {reason}. Choose Allow to try again.",

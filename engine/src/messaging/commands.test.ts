@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { defineBot } from "#kit";
 import { user } from "#kit/testing";
 import { ana, ben, cy, start } from "../../../test/support/teams.tsx";
+import { DeliveryError } from "../kernel/transport.ts";
 
 async function commanded(options = {}) {
   const [bot, ran, heard] = [defineBot(), vi.fn(), vi.fn()];
@@ -58,6 +59,24 @@ test("a mention that cannot answer, or may not be meant to, is explained and run
   expect(chat.texts).toHaveLength(9);
   expect(chat.lastMessage.text).toContain("whether I should ask “Cy”");
   expect([ran.mock.calls, heard.mock.calls]).toEqual([[], []]);
+});
+
+test("a failed look-up of the sender is tried again, and never reported as someone's absence", async () => {
+  const { teams, chat, ran } = await commanded();
+  teams.connector.members.clear();
+  let failures: number[] = [];
+  vi.spyOn(teams.app.runtime.kernel.transport, "member").mockImplementation(async (_, id) => {
+    const status = id === ana.id && failures.shift();
+    if (status) throw new DeliveryError(status);
+    return undefined;
+  });
+
+  for (failures of [[503], [403], [503, 429]]) await chat.say("order pens", { mention: [ben] });
+
+  expect(ran.mock.calls).toEqual(Array(2).fill(["pens", [ben.id]]));
+  expect(chat.texts).toEqual([
+    "I did nothing. I could not check whether “Ben” is in this conversation. Please try again.",
+  ]);
 });
 
 test("where Teams will not list the members, the people mentioned are still the ones to ask", async () => {

@@ -1,5 +1,6 @@
 // Commands: which one a message is, what it is about, and whom it is for.
 
+import { isRefusal } from "../kernel/people.ts";
 import type { Transport } from "../kernel/transport.ts";
 import { type Words, wordsFor } from "../languages/index.ts";
 import type { Conversation, Person } from "../people/person.ts";
@@ -89,6 +90,8 @@ export function readArgument(
 
 const LOOKUP_MS = 3000;
 
+type Presence = "present" | "absent" | "withheld" | "failed";
+
 /**
  * Explains who of these is not in the conversation. Some tags look like people, and are found out here. Where Teams
  * will not say, as in a shared channel, everyone is taken to be there: the request is still open to them alone.
@@ -100,16 +103,27 @@ export async function explainAbsence(
   people: readonly Person[],
 ): Promise<string | undefined> {
   if (conversation.channel !== "msteams") return undefined;
-  const isAbsent = ({ id }: Person) => {
-    const lookup = transport.member(conversation, id).then((member) => !member);
-    return within(LOOKUP_MS, lookup, () => false).catch(() => false);
+  const presenceOf = ({ id }: Person): Promise<Presence> => {
+    const ask = () =>
+      transport.member(conversation, id).then(
+        (member) => (member ? "present" : "absent"),
+        (error) => (isRefusal(error) ? "withheld" : "failed"),
+      );
+    const twice = ask().then((presence) => (presence === "failed" ? ask() : presence));
+    return within<Presence>(LOOKUP_MS, twice, () => "failed");
   };
-  const answers = await Promise.all(people.map(isAbsent));
-  const absent = people.find((_, index) => answers[index]);
+  const answers = await Promise.all(people.map(presenceOf));
+  const absent = people.find((_, index) => answers[index] === "absent");
+  if (!absent) return undefined;
+
   // A list of members that lacks the sender says nothing of anyone.
-  if (!absent || (await isAbsent(sender))) return undefined;
-  return wordsFor(conversation)(
+  const ofSender = await presenceOf(sender);
+  const [t, name] = [wordsFor(conversation), quote(absent.name)];
+  if (ofSender === "failed")
+    return t("I could not check whether {name} is in this conversation. Please try again.", { name });
+  if (ofSender !== "present") return undefined;
+  return t(
     "{name} is not a person in this conversation, and could not answer here. Add them, or mention someone else.",
-    { name: quote(absent.name) },
+    { name },
   );
 }

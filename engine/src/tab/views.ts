@@ -113,8 +113,8 @@ export async function runOf(tab: Tab, viewer: Viewer, runId: string) {
   if (!first || !current) return undefined;
 
   const { title, preview, askedAt } = summaryOf(stages.find(({ access }) => access.seesCard) ?? first, tab.now());
-  const entered = stages.flatMap(({ request: { spec, votes }, access }) =>
-    votes.filter(({ by }) => samePerson(by, access.person)).flatMap((vote) => enteredIn(spec, vote, tab.t)),
+  const entered = stages.flatMap(({ request, access }) =>
+    request.votes.filter(({ by }) => samePerson(by, access.person)).flatMap((vote) => enteredIn(request, vote, tab.t)),
   );
   const opening = [preview, ...entered.map(({ label, text }) => `${label}: ${text}`)].filter(Boolean).join(" · ");
   const summary = { ...summaryOf(current, tab.now()), title, preview: clip(opening, 200), askedAt, batch: undefined };
@@ -154,7 +154,7 @@ export function historyOf({ request: stored, access: { seesCard, t } }: Judged):
   ];
   for (const vote of votes) {
     const { by, title, via, at } = vote;
-    const entered = seesCard ? enteredIn(spec, vote, t) : undefined;
+    const entered = seesCard ? enteredIn(request, vote, t) : undefined;
     history.push({
       event: kindOf(spec, vote),
       at: Date.parse(at),
