@@ -159,6 +159,9 @@ describe("a 0.1.0 bot with work waiting", () => {
 
     expect(read(folder, "ledger")).toBe("Released 2.0\nDone: search\n");
     for (const [chat, text] of outcomes) expect(said(chat, text), text).toHaveLength(1);
+    const operator = (...args: string[]) => mustRun(project, [process.execPath, "dist/operator.js", ...args], env);
+    const { id } = JSON.parse(operator("runs", "--status", "all").split("\n", 1)[0] ?? "");
+    expect(operator("show", id)).toMatch(/Asked .*deploy 7.*Ben chose “Approve”.*Completed\..*: delivered/s);
     const results = model.requests.map(({ messages }) => messages.filter(({ role }) => role === "tool"));
     expect(results).toMatchObject([
       [],
