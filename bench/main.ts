@@ -4,10 +4,11 @@ import { availableParallelism, cpus } from "node:os";
 import { removeTempFolders } from "../test/support/project.ts";
 import { acknowledgement } from "./acknowledgement.ts";
 import { agent } from "./agent.ts";
+import { authenticated } from "./authenticated.ts";
+import { durable } from "./durable.ts";
 import { generator } from "./generator.ts";
 import { growth } from "./growth.tsx";
 import { againstPeers } from "./peers.ts";
-import { authenticated, onPostgres } from "./production.ts";
 import type { Figures } from "./rig/measure.ts";
 import { Teams } from "./rig/teams.ts";
 import { tab } from "./tab.ts";
@@ -16,7 +17,7 @@ import { sleeping, waiting } from "./waiting.ts";
 const SECTIONS: Record<string, (teams: Teams) => Promise<Figures>> = {
   peers: againstPeers,
   authenticated,
-  postgres: onPostgres,
+  durable,
   acknowledgement,
   waiting,
   sleeping,

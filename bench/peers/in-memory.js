@@ -1,11 +1,7 @@
 // The sample bot's conversation for SDKs that have no approvals of their own: a Map, and no checks.
-const requests = new Map();
+import { outcome, requestCard, settledCard } from "./messages.js";
 
-function cardMessage(texts, actions = []) {
-  const body = texts.map((text) => ({ type: "TextBlock", wrap: true, text }));
-  const content = { type: "AdaptiveCard", version: "1.5", body, actions };
-  return { type: "message", attachments: [{ contentType: "application/vnd.microsoft.card.adaptive", content }] };
-}
+const requests = new Map();
 
 export async function converse(activity, post, update) {
   const [command, ...words] = (activity.text ?? "").split(" ");
@@ -13,18 +9,10 @@ export async function converse(activity, post, update) {
   if (command === "approve") {
     const ckActionId = crypto.randomUUID();
     requests.set(ckActionId, words.join(" "));
-    const buttons = ["Approve", "Reject"].map((title) => ({
-      type: "Action.Submit",
-      title,
-      data: { ckActionId, value: title },
-    }));
-    return post(cardMessage(["Approval request", words.join(" ")], buttons));
+    return post(requestCard(words.join(" "), ckActionId));
   }
   const what = requests.get(activity.value?.ckActionId);
   if (!requests.delete(activity.value?.ckActionId)) return;
-  await update({
-    ...cardMessage([what, `${activity.from.name} chose ${activity.value.value}`]),
-    id: activity.replyToId,
-  });
-  await post({ type: "message", text: `Approved: ${what}` });
+  await update({ ...settledCard(what, activity.from.name, activity.value.value), id: activity.replyToId });
+  await post(outcome(what));
 }

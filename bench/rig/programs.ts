@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { bundleBot } from "../../test/support/bot-process.ts";
-import { generateProject, linkDependencies, mustRun, repository } from "../../test/support/project.ts";
+import { generateProject, linkDependencies, mustRun, readJson, repository } from "../../test/support/project.ts";
 
 let built: string | undefined;
 
@@ -21,10 +21,13 @@ export async function fixtureBot(file: string): Promise<string> {
   return bundle.main;
 }
 
-/** Installs a folder's own dependencies the first time, and returns the folder. */
+/** Installs a folder's own dependencies if any is missing, and returns the folder. */
 export function installed(path: string): string {
   const folder = join(repository, path);
-  if (!existsSync(join(folder, "node_modules"))) mustRun(folder, ["npm", "ci", "--ignore-scripts"]);
+  const { dependencies, devDependencies } = readJson(folder, "package.json");
+  const isThere = (name: string) => existsSync(join(folder, "node_modules", name));
+  if (!Object.keys({ ...dependencies, ...devDependencies }).every(isThere))
+    mustRun(folder, ["npm", "ci", "--ignore-scripts"]);
   return folder;
 }
 

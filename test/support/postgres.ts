@@ -57,6 +57,7 @@ export async function startPostgres({ backupOf }: { backupOf?: string } = {}) {
   await up();
   return {
     url,
+    folder,
     up,
     down,
     createDatabase: () => createDatabase(url),

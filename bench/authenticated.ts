@@ -2,11 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
-import { startPostgres } from "../test/support/postgres.ts";
 import { launch } from "./rig/bot.ts";
 import { contest, withLead } from "./rig/contest.ts";
 import type { Figures } from "./rig/measure.ts";
-import { fixtureBot, peerBot, sampleBot } from "./rig/programs.ts";
+import { fixtureBot, peerBot } from "./rig/programs.ts";
 import { TENANT_ID, type Teams } from "./rig/teams.ts";
 
 const CLIENT_ID = "be7c0000-0000-4000-8000-000000000001";
@@ -29,18 +28,4 @@ export async function authenticated(teams: Teams): Promise<Figures> {
   teams.authorization = undefined;
   keyServer.close().closeAllConnections();
   return withLead(figures, ["CPU ms per echo", "CPU ms per approval"]);
-}
-
-/** The bots' CPU only. PostgreSQL runs on the same cores, and each activity goes to a random instance. */
-export async function onPostgres(teams: Teams): Promise<Figures> {
-  const postgres = await startPostgres();
-  const instances = async (count: number) => {
-    const DATABASE_URL = await postgres.createDatabase();
-    return Promise.all(Array.from({ length: count }, () => launch(sampleBot(), { DATABASE_URL })));
-  };
-  try {
-    return await contest(teams, { "one instance": await instances(1), "two instances": await instances(2) });
-  } finally {
-    await postgres.stop();
-  }
 }
