@@ -5,6 +5,7 @@ export { type Approval, type Audience, defineTool, type Tool, type ToolContext }
 export type { McpServer } from "./agent/toolbox.ts";
 export { StandInError, standInFor } from "./approvals/stand-ins.ts";
 export type { FlowThread } from "./approvals/thread.ts";
+export type { Alert } from "./bot/alerts.ts";
 export { Bot, type BotParts } from "./bot/bot.ts";
 export { defineFlow, type Flow, type FlowContext } from "./bot/flow.ts";
 export type { Records, RequestRecord, RunRecord } from "./bot/records.ts";

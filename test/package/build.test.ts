@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { deflateRawSync } from "node:zlib";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { startReceiver } from "../support/otlp.ts";
 import {
   generateProject,
   linkDependencies,
@@ -47,6 +48,35 @@ test("dist/ runs elsewhere, from any folder, with nothing but the SQLite driver"
   await chat.send({ text: "ping" });
 
   await expect.poll(() => chat.sent.at(-1)?.text).toBe("pong");
+});
+
+test("with telemetry off, dist/ runs without the chunks that hold OpenTelemetry", async () => {
+  const stripped = join(project, "stripped");
+  cpSync(join(project, "dist"), stripped, { recursive: true });
+  const chunks = readdirSync(join(stripped, "chunks")).filter(
+    (name) => name.endsWith(".js.map") && read(stripped, `chunks/${name}`).includes("node_modules/@opentelemetry/"),
+  );
+  for (const name of chunks) rmSync(join(stripped, "chunks", name.replace(/\.map$/, "")));
+  expect(chunks).not.toEqual([]);
+  expect(read(stripped, "main.js.map")).not.toContain("@opentelemetry");
+
+  const chat = await openChat();
+  await chat.start(tempFolder(), join(stripped, "main.js"));
+  await chat.send({ text: "approve the budget" });
+
+  await expect.poll(() => JSON.stringify(chat.sent)).toContain("AdaptiveCard");
+});
+
+test.skipIf(process.platform === "win32")("with an endpoint, dist/ sends what it holds on SIGTERM", async () => {
+  const { url, spans, metrics } = await startReceiver();
+  const chat = await openChat({ OTEL_EXPORTER_OTLP_ENDPOINT: url, OTEL_BSP_SCHEDULE_DELAY: "600000" });
+  const stop = await chat.start(tempFolder(), join(project, "dist/main.js"));
+  await chat.send({ text: "approve the budget" });
+  await expect.poll(() => JSON.stringify(chat.sent)).toContain("AdaptiveCard");
+  await stop();
+
+  expect(spans.map(({ name }) => name)).toContain("asked");
+  expect(metrics["teams_bot.requests.open"]).toMatchObject([{ value: 1 }]);
 });
 
 test("dist/ compresses to under 5 MB", () => {

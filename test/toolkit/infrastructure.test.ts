@@ -50,6 +50,19 @@ test("privateDatabase puts the server in a network that the site joins, and open
   expect(resource("Web/sites").properties.virtualNetworkSubnetId).toContain("parameters('subnetId')");
 });
 
+test("the alert rules search the site's logs, and mail alertEmail", () => {
+  const { parameters } = template.resources.find((it) => it.name.includes("-alerts'")).properties;
+  expect(parameters.email.value).toBe("[parameters('alertEmail')]");
+  expect(parameters.workspaceId.value).toContain("outputs.workspaceId");
+  expect(resource("Insights/actionGroups").properties.emailReceivers).toContain("'emailAddress', parameters('email')");
+
+  const { scopes, criteria, actions } = resource("Insights/scheduledQueryRules").properties;
+  const [{ category }] = resource("Insights/diagnosticSettings").properties.logs;
+  expect(scopes).toEqual(["[parameters('workspaceId')]"]);
+  expect(criteria.allOf[0].query).toMatch(new RegExp(`'${category} \\| where .* matches regex .*\\.pattern`));
+  expect(actions.actionGroups).toEqual([expect.stringContaining("Microsoft.Insights/actionGroups")]);
+});
+
 test("a provision writes the site's current settings back, over its defaults", () => {
   expect(resource("Web/sites").properties.siteConfig).not.toHaveProperty("appSettings");
   const settings = within(template).filter((it) => it.name.includes("'appsettings'"));

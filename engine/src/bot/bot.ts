@@ -17,6 +17,7 @@ import {
 import { Commands, explainAbsence, readArgument } from "../messaging/commands.ts";
 import type { Action, Handler, Registry, Turn } from "../messaging/handlers.ts";
 import type { Directory } from "../people/directory.ts";
+import type { AlertHandler } from "./alerts.ts";
 import type { Flow } from "./flow.ts";
 import type { Platform } from "./platform.ts";
 
@@ -65,6 +66,8 @@ export class Bot implements Registry {
   readonly actions = new Map<string, Action | Dialog>();
   readonly directory: BotParts["directory"];
   readonly schedules = new Map<string, Schedule>();
+  /** @internal */
+  alertHandler: AlertHandler | undefined;
   readonly #commands = new Commands<CommandOptions & { handler: Handler<Command> }>();
   readonly #routes = new Map<string, { handler: Handler<never>; schema?: z.ZodType }>();
 
@@ -155,6 +158,18 @@ export class Bot implements Registry {
     handler: Handler<{ value: z.output<Schema> }>,
   ): void {
     this.#on(`invoke ${name}`, handler, schema);
+  }
+
+  /**
+   * Something needs a person, such as a failed run or a stuck outbox. The handler is called at most once for each
+   * alert, and not again if it fails or the process dies. `signal` is aborted after ten seconds.
+   *
+   * @example
+   * bot.onAlert((alert, { signal }) => fetch(pagerUrl, { method: "POST", body: JSON.stringify(alert), signal }));
+   */
+  onAlert(handler: AlertHandler): void {
+    if (this.alertHandler) throw new Error('"alert" has a handler already. Join the two into one.');
+    this.alertHandler = handler;
   }
 
   /** @internal */

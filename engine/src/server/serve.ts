@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import type { Bot } from "../bot/bot.ts";
+import { startMonitoring } from "../bot/monitoring.ts";
 import type { AuthenticationOverrides } from "../bot/platform.ts";
 import { type Records, recordsOf } from "../bot/records.ts";
 import { Runtime } from "../bot/runtime.ts";
@@ -86,11 +87,13 @@ export async function start(bot: Bot, settings: Settings, options: ServeOptions)
     transport: adapter.transport,
   });
   const routes = createRoutes(settings, adapter, runtime);
+  const stopMonitoring = await startMonitoring(runtime.kernel, bot);
 
   const started: StartedBot = {
     runtime,
     async close(drainMs = DRAIN_MS) {
       await runtime.stop(drainMs);
+      await stopMonitoring();
       await db.close();
     },
     records: recordsOf(() => db),

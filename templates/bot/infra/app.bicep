@@ -100,5 +100,6 @@ resource logs 'Microsoft.Insights/diagnosticSettings@2021-05-01-preview' = {
   }
 }
 
+output workspaceId string = workspace.id
 output id string = site.id
 output domain string = site.properties.defaultHostName

@@ -24,6 +24,9 @@ param databaseAuth string = 'password'
 @description('Gives the new database server no public address. Azure cannot change this once the server exists.')
 param privateDatabase bool = false
 
+@description('Who is mailed about a stopped run or a stuck outbox. With none, alerts show only in the portal.')
+param alertEmail string = ''
+
 // The bot is this identity to both Teams and PostgreSQL, so there is no secret to store or rotate.
 resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {
   name: name
@@ -66,6 +69,11 @@ module app 'app.bicep' = {
       empty(databaseUrl) ? {} : { DATABASE_URL: databaseUrl, DATABASE_AUTH: databaseAuth }
     )
   }
+}
+
+module alerts 'alerts.bicep' = {
+  name: '${name}-alerts'
+  params: { name: name, location: location, workspaceId: app.outputs.workspaceId, email: alertEmail }
 }
 
 resource bot 'Microsoft.BotService/botServices@2022-09-15' = {
