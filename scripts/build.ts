@@ -15,7 +15,7 @@ const { metafile } = await build({
   splitting: true,
   platform: "node",
   format: "esm",
-  target: "node20",
+  target: "node26",
   // Bundled CommonJS packages still call require() for Node's own modules.
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',

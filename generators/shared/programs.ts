@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import spawn from "cross-spawn";
+import { spawnSync } from "cross-spawn";
 
 /** Runs git and returns what it did. `error` is set when git is not installed. */
 export const runGit = (cwd: string, ...args: string[]) =>
-  spawn.sync("git", args, { cwd, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY });
+  spawnSync("git", args, { cwd, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY });
 
 /** Runs a package manager's install command, showing its progress. False if it fails. */
 export function runInstall(cwd: string, [manager = "npm", ...args]: string[]): boolean {
   const flags = manager === "npm" ? ["--include=dev", "--no-audit", "--no-fund"] : [];
-  return spawn.sync(manager, [...args, ...flags], { cwd, stdio: "inherit" }).status === 0;
+  return spawnSync(manager, [...args, ...flags], { cwd, stdio: "inherit" }).status === 0;
 }
 
 export function runNpm(cwd: string, command: "ci" | "install"): void {
@@ -21,5 +21,5 @@ export function runNpm(cwd: string, command: "ci" | "install"): void {
 export function runBiome(root: string, ...args: string[]): boolean {
   const bin = join(root, "node_modules/@biomejs/biome/bin/biome");
   if (!existsSync(bin)) return false;
-  return spawn.sync(process.execPath, [bin, "check", "--linter-enabled=false", ...args], { cwd: root }).status === 0;
+  return spawnSync(process.execPath, [bin, "check", "--linter-enabled=false", ...args], { cwd: root }).status === 0;
 }

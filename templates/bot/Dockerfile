@@ -1,5 +1,5 @@
 # For hosts other than App Service. Run it with DATABASE_URL (PostgreSQL), CLIENT_ID, CLIENT_SECRET and TENANT_ID.
-FROM node:24-slim AS build
+FROM node:26-slim AS build
 WORKDIR /project
 COPY package*.json ./
 COPY vendor vendor
@@ -7,7 +7,7 @@ RUN npm ci --no-audit --no-fund
 COPY . .
 RUN npm run build
 
-FROM node:24-slim
+FROM node:26-slim
 ENV NODE_ENV=production PORT=3978
 WORKDIR /bot
 COPY --from=build /project/dist .

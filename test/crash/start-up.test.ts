@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { readSettings } from "#engine/settings/index.ts";
@@ -42,9 +42,7 @@ describe.each(DATABASES)("on %s", (database) => {
 
 test("opening a new SQLite file waits for another process that is just writing to it", async () => {
   const path = join((await rigOn("sqlite")).folder, "new.db");
-  // Two copies of SQLite in one process would not see each other's locks.
-  const Sqlite = createRequire(new URL("../../engine/", import.meta.url))("libsql");
-  const other = new Sqlite(path);
+  const other = new DatabaseSync(path);
   other.exec("begin immediate");
   const [db] = await Promise.all([openSqlite(path), sleep(200).then(() => other.exec("commit"))]);
   other.close();

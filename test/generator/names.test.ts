@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkName, nameFromFolder, resourceNameOf, shortNameOf, slugOf } from "../../generators/app/names.ts";
 import { renderProject } from "../../generators/app/render.ts";

@@ -18,7 +18,6 @@ import {
   write,
 } from "../support/project.ts";
 import { openChat } from "./built-bot.ts";
-import { npmInstall } from "./support.ts";
 
 const SIGNAL_ON_LISTENING = `const fs = require("node:fs");
 const { write } = fs;
@@ -38,10 +37,9 @@ beforeAll(() => {
 });
 afterAll(removeTempFolders);
 
-test("dist/ runs elsewhere, from any folder, with nothing but the SQLite driver", async () => {
+test("dist/ runs elsewhere, from any folder, with nothing installed", async () => {
   const elsewhere = tempFolder();
   cpSync(join(project, "dist"), elsewhere, { recursive: true });
-  mustRun(elsewhere, [...npmInstall, `libsql@${readJson(project, "node_modules/libsql/package.json").version}`]);
 
   const chat = await openChat();
   await chat.start(tempFolder(), join(elsewhere, "main.js"));

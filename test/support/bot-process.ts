@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -15,18 +15,15 @@ export type Bundle = { main: string; remove(): void };
 /** Bundles an entry point that imports `#kit` into a temporary folder, as a generated project's build would. */
 export async function bundleBot(entry: URL): Promise<Bundle> {
   const folder = mkdtempSync(join(tmpdir(), "bot-bundle-"));
-  // libsql is a native module, and stays outside the bundle.
-  symlinkSync(PACKAGES, join(folder, "node_modules"), "junction");
   await build({
     entryPoints: { main: fileURLToPath(entry) },
     outdir: folder,
     outExtension: { ".js": ".mjs" },
     platform: "node",
-    target: "node20",
+    target: "node26",
     format: "esm",
     bundle: true,
     splitting: true,
-    external: ["libsql"],
     nodePaths: [PACKAGES],
     tsconfig: fileURLToPath(new URL("../../tsconfig.json", import.meta.url)),
     banner: {

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import spawn from "cross-spawn";
+import { spawnSync } from "cross-spawn";
 import getPort, { portNumbers } from "get-port";
 
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
@@ -30,7 +30,7 @@ export const userEnv: NodeJS.ProcessEnv = {
 
 /** Runs a program to its end, with no terminal. */
 export function run(cwd: string, [program, ...args]: string[], env: NodeJS.ProcessEnv = {}) {
-  const result = spawn.sync(String(program), args, { cwd, env: { ...userEnv, ...env }, encoding: "utf8" });
+  const result = spawnSync(String(program), args, { cwd, env: { ...userEnv, ...env }, encoding: "utf8" });
   if (result.error) throw result.error;
   return { status: result.status, output: result.stdout + result.stderr };
 }

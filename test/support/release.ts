@@ -1,6 +1,6 @@
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { create, extract } from "tar";
+import { createSync, extractSync } from "tar";
 import { edit, read, readJson, repository, tempFolder, write } from "./project.ts";
 
 /** A copy of the built generator under another version. `change` gets its templates/bot. Returns its bin. */
@@ -22,9 +22,9 @@ export const tarballOf = (project: string): string =>
 /** Unpacks a tarball, lets `change` edit its files, and packs them to `destination`. */
 export function repack(tarball: string, destination: string, change: (engine: string) => void): void {
   const cwd = tempFolder();
-  extract({ file: tarball, cwd, sync: true });
+  extractSync({ file: tarball, cwd });
   change(join(cwd, "package"));
-  create({ file: destination, cwd, sync: true, gzip: { level: 1 } }, readdirSync(cwd));
+  createSync({ file: destination, cwd, gzip: { level: 1 } }, readdirSync(cwd));
 }
 
 /** Gives a template another build of the engine, under another version if one is given. */

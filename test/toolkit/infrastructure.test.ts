@@ -22,7 +22,7 @@ test("Bicep builds and lints with no warning, in the version that the toolkit do
 test("the site stays on, takes HTTPS only and is health-checked", () => {
   expect(resource("Web/sites").properties).toMatchObject({
     httpsOnly: true,
-    siteConfig: { linuxFxVersion: "NODE|24-lts", alwaysOn: true, healthCheckPath: "/readyz" },
+    siteConfig: { linuxFxVersion: "NODE|26", alwaysOn: true, healthCheckPath: "/readyz" },
   });
 });
 

@@ -48,7 +48,7 @@ export function answerMessages(
 function splitAnswer(answer: string): string[] {
   const pages: string[] = [];
   let reopened = "";
-  for (let start = 0; start < answer.length; ) {
+  for (let start = 0; start < answer.length;) {
     const [longest = "", more] = pagesOf(answer.slice(start, start + PAGE_LENGTH + 2), PAGE_LENGTH);
     const paragraphEnd = more === undefined ? -1 : longest.lastIndexOf("\n\n");
     const taken = paragraphEnd > STREAMED_LENGTH ? longest.slice(0, paragraphEnd + 2) : longest;

@@ -119,7 +119,7 @@ async function runToFit(turn: AgentTurn, memory: Memory, { resume: answers }: Ro
   const watch = setTimeout(() => check().catch(() => {}), WATCH_MS).unref();
   try {
     const toolbox = await toolboxOf(turn);
-    for (let sent = memory.messages; ; ) {
+    for (let sent = memory.messages; ;) {
       const run = await runAgent(turn, { ...memory, messages: sent }, { toolbox, answers, signal: forgotten.signal });
       // A remote agent may have run tools of its own by then, so it is not run again unasked.
       const mayRetry = "failure" in run && !run.text && engine.agentSettings?.kind === "built-in";

@@ -95,7 +95,7 @@ export const lastChangeOf = ({ settled_at, votes, created_at }: RequestRow): num
 
 /** Lists the requests that an earlier release stored. Any number of processes may do so at once. */
 export async function listOlderRequests(db: Database): Promise<void> {
-  for (let isMore = true; isMore; ) {
+  for (let isMore = true; isMore;) {
     isMore = await db.transaction(async (tx) => {
       await tx.lock("unlisted");
       const batch = await listings.unlisted(tx, {});

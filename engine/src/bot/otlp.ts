@@ -15,7 +15,7 @@ import {
   resourceFromAttributes,
 } from "@opentelemetry/resources";
 import { MeterProvider, PeriodicExportingMetricReader } from "@opentelemetry/sdk-metrics";
-import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
+import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
 import type { Logger } from "pino";
 import type { ConnectedKernel } from "../kernel/kernel.ts";
 import type { Env } from "../settings/read.ts";
@@ -50,9 +50,9 @@ export function startSdk({ env, log, worker }: ConnectedKernel, to: Partial<Reco
 function exportTraces({ url, protocol }: Destination, resource: Resource): Part {
   let given: Ids | undefined;
   const Exporter = protocol === "http/json" ? JsonTraceExporter : OTLPTraceExporter;
-  const provider = new BasicTracerProvider({
+  const provider = new TracerProvider({
     resource,
-    spanProcessors: [new BatchSpanProcessor(new Exporter({ url }))],
+    spanProcessors: [new BatchSpanProcessor({ exporter: new Exporter({ url }) })],
     idGenerator: {
       generateTraceId: () => given?.traceId ?? randomBytes(16).toString("hex"),
       generateSpanId: () => given?.spanId ?? randomBytes(8).toString("hex"),

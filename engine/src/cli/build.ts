@@ -20,14 +20,12 @@ await build({
   entryPoints: ["src/main.ts", "src/operator.ts"],
   outdir: "dist",
   platform: "node",
-  target: "node20",
+  target: "node26",
   format: "esm",
   bundle: true,
   // What the bot imports lazily gets a chunk of its own, and costs nothing until it is needed.
   splitting: true,
   chunkNames: "chunks/[name]-[hash]",
-  // A native module. Only a bot on SQLite loads it.
-  external: ["libsql"],
   // Names stay, because stack traces and some libraries read them.
   minifyWhitespace: true,
   minifySyntax: true,

@@ -134,7 +134,7 @@ export class Execution {
 
   /** Gives the flow all that the journal holds, and begins nothing. Returns an ending if the two do not fit. */
   async replay(): Promise<{ error: unknown } | undefined> {
-    for (let isPatient = true; ; ) {
+    for (let isPatient = true; ;) {
       await settleMicrotasks();
       this.isFlowsTurn = false;
       if (this.#fault) return { error: this.#fault };

@@ -1,8 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { GIF } from "image-size/types/gif";
-import { JPG } from "image-size/types/jpg";
-import { PNG } from "image-size/types/png";
-import { WEBP } from "image-size/types/webp";
+import { imageSize } from "image-size";
 import * as z from "zod";
 import { type ConnectedKernel, type Effect, type Kernel, persist } from "../kernel/kernel.ts";
 import { type FileContent, FileError, type FileLink } from "../kernel/transport.ts";
@@ -74,13 +71,19 @@ async function withRetries(timeUp: AbortSignal, download: () => Promise<FileCont
   return download();
 }
 
-const IMAGE_FORMATS = { "image/png": PNG, "image/jpeg": JPG, "image/gif": GIF, "image/webp": WEBP };
+const IMAGE_TYPES: Record<string, string> = {
+  png: "image/png",
+  jpg: "image/jpeg",
+  gif: "image/gif",
+  webp: "image/webp",
+};
 
 /** What the bytes themselves say, if they are an image of a common kind. */
 function imageIn(bytes: Uint8Array) {
   try {
-    const [contentType, format] = Object.entries(IMAGE_FORMATS).find(([, one]) => one.validate(bytes)) ?? [];
-    return contentType && format ? { contentType, ...format.calculate(bytes) } : undefined;
+    const { type = "", width, height } = imageSize(bytes);
+    const contentType = IMAGE_TYPES[type];
+    return contentType ? { contentType, width, height } : undefined;
   } catch {
     return undefined;
   }

@@ -8,7 +8,7 @@ import * as audit from "../store/audit.ts";
 import { operate } from "./index.ts";
 
 const sql = (teams: TestTeams, text: string) =>
-  teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ name: crypto.randomUUID(), sql: text }, []));
+  teams.app.runtime.kernel.db.transaction((tx) => tx.rows({ sql: text }, []));
 
 /** The output for the first run, or for the one named, and its timeline without the times. */
 async function show(teams: TestTeams, ...args: string[]) {

@@ -3,7 +3,7 @@ import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-ho
 import { OTLPMetricExporter } from "@opentelemetry/exporter-metrics-otlp-proto";
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { MeterProvider, PeriodicExportingMetricReader } from "@opentelemetry/sdk-metrics";
-import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
+import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
 import { expect, onTestFinished, test } from "vitest";
 import { approval, observed } from "../../../test/support/observed.tsx";
 import { startReceiver } from "../../../test/support/otlp.ts";
@@ -78,8 +78,8 @@ test("a team's own SDK gets the spans and metrics, and is flushed", async () => 
   const theirs = await startReceiver();
   const exporter = new OTLPMetricExporter({ url: `${theirs.url}/metrics` });
   const meters = new MeterProvider({ readers: [new PeriodicExportingMetricReader({ exporter })] });
-  const spanProcessors = [new BatchSpanProcessor(new OTLPTraceExporter({ url: theirs.url }))];
-  trace.setGlobalTracerProvider(new BasicTracerProvider({ spanProcessors }));
+  const spanProcessors = [new BatchSpanProcessor({ exporter: new OTLPTraceExporter({ url: theirs.url }) })];
+  trace.setGlobalTracerProvider(new TracerProvider({ spanProcessors }));
   metrics.setGlobalMeterProvider(meters);
   context.setGlobalContextManager(new AsyncLocalStorageContextManager().enable());
   onTestFinished(() => {

@@ -1,5 +1,5 @@
+import type { DatabaseSync } from "node:sqlite";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type Sqlite from "libsql";
 import {
   type CallbackErrorHandler,
   DatabaseUnavailableError,
@@ -10,18 +10,26 @@ import {
 
 type Job = { work(tx: Transaction): Promise<unknown>; resolve(value: unknown): void; reject(error: unknown): void };
 
-const PASSING_FAULT = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|NOMEM|READONLY|CANTOPEN|PROTOCOL)/;
-export const isPassing = (error: unknown) =>
-  PASSING_FAULT.test(String((error as NodeJS.ErrnoException | undefined)?.code));
+export const BUSY = 5;
+const PASSING_FAULTS = Object.values({
+  BUSY,
+  LOCKED: 6,
+  NOMEM: 7,
+  READONLY: 8,
+  IOERR: 10,
+  FULL: 13,
+  CANTOPEN: 14,
+  PROTOCOL: 15,
+});
+
+/** SQLite's primary result code, which is the low byte of the extended one. */
+export const codeOf = (error: unknown) => ((error as { errcode?: number } | undefined)?.errcode ?? 0) & 0xff;
+export const isPassing = (error: unknown) => PASSING_FAULTS.includes(codeOf(error));
 
 export const closed = () => new DatabaseUnavailableError(new Error("it has been closed"));
 
 /** Transactions begun in one turn of the event loop share one commit, and so one flush to disk. */
-export function groupCommit(
-  connection: Sqlite.Database,
-  statements: Statements,
-  onCallbackError?: CallbackErrorHandler,
-) {
+export function groupCommit(connection: DatabaseSync, statements: Statements, onCallbackError?: CallbackErrorHandler) {
   const waiting: Job[] = [];
   let committing: Promise<void> | undefined;
   let isFinished = false;
@@ -61,7 +69,7 @@ export function groupCommit(
       for (const job of jobs) await run(job);
       connection.exec("commit");
     } finally {
-      if (connection.inTransaction) connection.exec("rollback");
+      if (connection.isTransaction) connection.exec("rollback");
     }
     return afterCommit;
   }

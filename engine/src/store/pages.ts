@@ -8,7 +8,7 @@ export async function* rowsOf<Row>(
   db: Database,
   pageAfter: (tx: Transaction, last?: Row) => Promise<Row[]>,
 ): AsyncGenerator<Row> {
-  for (let page = await db.read((tx) => pageAfter(tx)); page.length > 0; ) {
+  for (let page = await db.read((tx) => pageAfter(tx)); page.length > 0;) {
     yield* page;
     const last = page.at(-1);
     page = await db.read((tx) => pageAfter(tx, last));

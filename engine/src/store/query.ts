@@ -74,7 +74,7 @@ class Compiler extends PostgresQueryCompiler {
   }
 }
 
-// Kysely only writes the SQL. SQLite reads PostgreSQL's quoting and `$1`, so one text serves both.
+// Kysely only writes the SQL. SQLite reads PostgreSQL's quoting, so one text serves both.
 const builder = new Kysely<Tables>({
   dialect: {
     createAdapter: () => new PostgresAdapter(),

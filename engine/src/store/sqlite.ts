@@ -1,18 +1,17 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
-import Sqlite from "libsql";
 import {
   type CallbackErrorHandler,
   type Database,
   DatabaseUnavailableError,
   type Row,
   readOnly,
-  type SqlValue,
   type Statement,
   type Statements,
 } from "./database.ts";
-import { closed, groupCommit, isPassing } from "./group-commit.ts";
+import { BUSY, closed, codeOf, groupCommit, isPassing } from "./group-commit.ts";
 import { rowReader } from "./rows.ts";
 
 const BUSY_MS = 3000;
@@ -27,10 +26,10 @@ const SETTINGS = `
 
 export async function openSqlite(path: string, onCallbackError?: CallbackErrorHandler): Promise<Database> {
   mkdirSync(dirname(path), { recursive: true });
-  const connection = new Sqlite(path);
+  const connection = new DatabaseSync(path);
   await configure(connection);
   const main = statementsOn(connection);
-  const spare = statementsOn(new Sqlite(path));
+  const spare = statementsOn(new DatabaseSync(path));
   await spare.script(`pragma busy_timeout = ${BUSY_MS}; pragma query_only = on`);
   const commits = groupCommit(connection, main, onCallbackError);
 
@@ -38,7 +37,7 @@ export async function openSqlite(path: string, onCallbackError?: CallbackErrorHa
   // use the main one, because every commit empties the spare's page cache.
   function committed(): Statements {
     if (commits.isFinished()) throw closed();
-    return connection.inTransaction ? spare : main;
+    return connection.isTransaction ? spare : main;
   }
   const reading = readOnly({
     rows: (statement, values) => committed().rows(statement, values),
@@ -66,59 +65,43 @@ export async function openSqlite(path: string, onCallbackError?: CallbackErrorHa
   };
 }
 
-function statementsOn(connection: Sqlite.Database): Statements & { close(): void } {
-  const prepared = new Map<Statement, { compiled: Sqlite.Statement; read(cells: unknown[]): Row }>();
+function statementsOn(connection: DatabaseSync): Statements & { close(): void } {
+  const prepared = new WeakMap<Statement, { compiled: StatementSync; read(cells: unknown): Row }>();
 
-  function prepare(statement: Statement) {
-    let entry = prepared.get(statement);
-    if (!entry) {
-      const compiled = connection.prepare(statement.sql);
-      const columns = compiled.columns();
-      entry = { compiled: columns.length > 0 ? compiled.raw() : compiled, read: rowReader(columns, statement.json) };
-      prepared.set(statement, entry);
-    }
-    return entry;
+  function compile({ sql, json }: Statement) {
+    // `$1` is a name to SQLite, and `?1` a position.
+    const compiled = connection.prepare(sql.replace(/\$(?=\d)/g, "?"), { returnArrays: true });
+    return { compiled, read: rowReader(compiled.columns(), json) as (cells: unknown) => Row };
   }
-
-  // `get` costs the driver a quarter less than `run`, which also counts the changes.
-  async function row(statement: Statement, values: SqlValue[]) {
-    const { compiled, read } = prepare(statement);
-    try {
-      const cells = compiled.get(values) as unknown[] | undefined;
-      return cells && read(cells);
-    } catch (error) {
-      // libsql does not reset after a failed `get`, and would run the statement with these same values next time.
-      prepared.delete(statement);
-      throw error;
-    }
-  }
+  const prepare = (statement: Statement) => prepared.getOrInsertComputed(statement, compile);
 
   return {
-    row,
-    run: row as unknown as Statements["run"],
     async rows(statement, values) {
       const { compiled, read } = prepare(statement);
-      return (compiled.all(values) as unknown[][]).map(read);
+      return compiled.all(...values).map(read);
     },
-    change: async (statement, values) => prepare(statement).compiled.run(values).changes,
-    script: async (sql) => void connection.exec(sql),
+    async row(statement, values) {
+      const { compiled, read } = prepare(statement);
+      const cells = compiled.get(...values);
+      return cells && read(cells);
+    },
+    change: async (statement, values) => Number(prepare(statement).compiled.run(...values).changes),
+    run: async (statement, values) => void prepare(statement).compiled.get(...values),
+    script: async (sql) => connection.exec(sql),
     // SQLite has one writer at a time, so every key is locked already.
     lock: async () => {},
-    close() {
-      prepared.clear();
-      connection.close();
-    },
+    close: () => connection.close(),
   };
 }
 
 /** SQLite does not wait for its turn to switch a new file to WAL, so processes that start together must try again. */
-async function configure(connection: Sqlite.Database): Promise<void> {
+async function configure(connection: DatabaseSync): Promise<void> {
   for (const until = Date.now() + BUSY_MS; ; await sleep(20)) {
     try {
       connection.exec(SETTINGS);
       return;
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "SQLITE_BUSY" || Date.now() > until) throw error;
+      if (codeOf(error) !== BUSY || Date.now() > until) throw error;
     }
   }
 }

@@ -49,7 +49,7 @@ export async function historyAsCsv(tab: Tab, signedIn: Viewer, search: Omit<Sear
     });
   }
   const records: object[] = [];
-  for (let after: Cursor | undefined = START; after; ) {
+  for (let after: Cursor | undefined = START; after;) {
     const { rows, next } = await list.read(after, PAGE_SIZE);
     records.push(...rows.map(recordOf));
     after = next;
@@ -185,7 +185,7 @@ class List {
       // Asking for more than there are would read on to the end of the list.
       const batch = only ? Math.min(limit, total) : limit;
       const own: Cursor[] = [];
-      for (let cursor: Cursor | undefined = after; cursor && own.length < batch; ) {
+      for (let cursor: Cursor | undefined = after; cursor && own.length < batch;) {
         const { position, request_id }: Cursor = cursor;
         const rows = await this.tab.store.listings.page({
           ...this.selection,

@@ -32,7 +32,7 @@ resource site 'Microsoft.Web/sites@2023-12-01' = {
     keyVaultReferenceIdentity: identityId
     virtualNetworkSubnetId: empty(subnetId) ? null : subnetId
     siteConfig: {
-      linuxFxVersion: 'NODE|24-lts'
+      linuxFxVersion: 'NODE|26'
       // App Service runs this in a shell script that does not pass SIGTERM on. `exec` puts the bot in its place.
       appCommandLine: 'exec node main.js'
       alwaysOn: true

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { conversationKeyOf, parseCardAction } from "#kit/decoder/index.ts";
 // The package root re-exports this file, but also loads optional peers that the decoder does not need.

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { bindButtons, withoutControls } from "#engine/cards/buttons.ts";
 import { fieldsOf } from "#engine/cards/fields.ts";

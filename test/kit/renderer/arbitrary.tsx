@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import * as Card from "#engine/cards/components.ts";
 import { type CardNode, mapLeaves, toTree } from "#engine/cards/tree.ts";
 import { times } from "./inspect.ts";

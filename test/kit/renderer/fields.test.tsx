@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Button, Input, Select } from "#engine/cards/components.ts";
 import { fieldsOf, toWireValues } from "#engine/cards/fields.ts";

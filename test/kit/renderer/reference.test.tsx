@@ -1,5 +1,5 @@
 import * as reference from "@copilotkit/channels-teams/render";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Button } from "#engine/cards/components.ts";
 import type { Json } from "#engine/support/json.ts";

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import spawn from "cross-spawn";
+import { spawn } from "cross-spawn";
 
 /** Its licence is Microsoft's own, so npx fetches it on first use and it stays out of package.json. */
 const PLAYGROUND = "@microsoft/m365agentsplayground@0.2.28";
