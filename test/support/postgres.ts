@@ -1,8 +1,10 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { once } from "node:events";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { freePort } from "./project.ts";
 
@@ -63,6 +65,63 @@ export async function startPostgres({ backupOf }: { backupOf?: string } = {}) {
     createDatabase: () => createDatabase(url),
     async stop() {
       await down().catch(() => {});
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+/**
+ * PgBouncer in front of the database at `url`, with its defaults and few server connections, so that transactions move
+ * between them. Fails if it is not installed.
+ */
+export async function startPgBouncer(url: string, mode: "session" | "transaction") {
+  const folder = mkdtempSync(join(tmpdir(), "pgbouncer-"));
+  const owner = await account();
+  if (owner.uid && owner.gid) chownSync(folder, owner.uid, owner.gid);
+  const port = String(await freePort());
+  const settings = [
+    "[databases]",
+    `* = host=127.0.0.1 port=${new URL(url).port}`,
+    "[pgbouncer]",
+    "listen_addr = 127.0.0.1",
+    `listen_port = ${port}`,
+    "unix_socket_dir =",
+    "auth_type = trust",
+    "auth_file = users.txt",
+    `pool_mode = ${mode}`,
+    ...(mode === "transaction" ? ["default_pool_size = 3", "server_round_robin = 1"] : ["default_pool_size = 50"]),
+  ];
+  writeFileSync(join(folder, "pgbouncer.ini"), settings.join("\n"));
+  writeFileSync(join(folder, "users.txt"), '"postgres" ""\n');
+
+  async function up() {
+    const env = { PATH: `${process.env.PATH}:/usr/sbin` };
+    const child = spawn("pgbouncer", ["pgbouncer.ini"], {
+      ...owner,
+      env,
+      cwd: folder,
+      stdio: ["ignore", "ignore", "pipe"],
+    });
+    const log: string[] = [];
+    await new Promise((resolve, reject) => {
+      createInterface(child.stderr).on(
+        "line",
+        (line) => log.push(line) && line.includes("process up") && resolve(line),
+      );
+      child.on("error", reject).on("close", () => reject(new Error(`PgBouncer exited:\n${log.join("\n")}`)));
+    });
+    return child;
+  }
+  let running = await up();
+  const kill = () => running.kill("SIGKILL") && once(running, "close");
+  return {
+    url: Object.assign(new URL(url), { port }).href,
+    async restart() {
+      await kill();
+      running = await up();
+    },
+    async stop() {
+      await kill();
       rmSync(folder, { recursive: true, force: true });
     },
   };

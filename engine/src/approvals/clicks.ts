@@ -33,12 +33,16 @@ export const inactive = (t: Words) =>
 export async function cardClicked(kernel: Kernel, tx: Transaction, { kind, from, conversation, detail }: CardActivity) {
   const t = wordsFor(conversation);
   const { messageId, key = "" } = parseButtonId(detail.id) ?? {};
-  const [request, named] = messageId
-    ? await Promise.all([requests.lock(tx, messageId), messages.find(tx, { id: messageId })])
+  const [request, likely] = messageId
+    ? await Promise.all([
+        requests.lock(tx, messageId),
+        messages.findCopy(tx, { id: messageId, activityId: detail.replyToId ?? "" }),
+      ])
     : [];
   // Every card of a request has the same buttons, so the place of the click tells which card it was.
-  const own = request && conversation.type === "personal" && copyFor(request, from);
-  const card = own ? await messages.find(tx, { id: own.id }) : named;
+  const id = (request && conversation.type === "personal" && copyFor(request, from)?.id) || messageId;
+  // The client's word for it only saves a round trip.
+  const card = !id || likely?.id === id ? likely : await messages.find(tx, { id });
   const refuse = async (verdict: Refusal) => {
     const subject = { ...(request && subjectOf(request)), conversation: conversation.id };
     await record(kernel, tx, "refused", subject, from, {

@@ -316,10 +316,10 @@ export async function failCopy(kernel: Kernel, tx: Transaction, request: Request
 
 /** A new copy is in its reader's language, and stays so. */
 async function withLocales(tx: Transaction, before: RequestRow, roster: Roster): Promise<Roster> {
-  const copies = roster.copies.slice(0, before.roster?.copies.length ?? 0);
-  for (const copy of roster.copies.slice(copies.length)) {
+  const known = before.roster?.copies.length ?? 0;
+  const added = roster.copies.slice(known).map(async (copy) => {
     const locale = await localeOf(tx, copy.to);
-    copies.push(locale ? { ...copy, locale } : copy);
-  }
-  return { ...roster, copies };
+    return locale ? { ...copy, locale } : copy;
+  });
+  return { ...roster, copies: [...roster.copies.slice(0, known), ...(await Promise.all(added))] };
 }

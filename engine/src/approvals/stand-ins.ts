@@ -44,11 +44,9 @@ const keysOf = ({ id, aadObjectId }: PersonRef) =>
 
 /** Undefined if they have none, now or to come. */
 export async function standInOf(kernel: Kernel, tx: Transaction, person: PersonRef): Promise<StandIn | undefined> {
-  for (const key of keysOf(person)) {
-    const standIn = (await state.read(tx, key))?.stored.value as StandIn | undefined;
-    if (standIn) return standIn.until > kernel.now() ? standIn : undefined;
-  }
-  return undefined;
+  const rows = await Promise.all(keysOf(person).map((key) => state.read(tx, key)));
+  const standIn = rows.find(Boolean)?.stored.value as StandIn | undefined;
+  return standIn && standIn.until > kernel.now() ? standIn : undefined;
 }
 
 /**
@@ -119,9 +117,10 @@ export async function withStandIns(
   const deputies: Deputy[] = roster.deputies.filter(({ how }) => how !== "stand-in");
   const changes: number[] = [];
   let current = roster;
-  for (const holder of roster.named) {
+  const standIns = await Promise.all(roster.named.map((holder) => standInOf(kernel, tx, holder)));
+  for (const [index, holder] of roster.named.entries()) {
     const isTheirs = (deputy: Deputy) => samePerson(deputy.for, holder);
-    const standIn = deputies.some(isTheirs) ? undefined : await standInOf(kernel, tx, holder);
+    const standIn = deputies.some(isTheirs) ? undefined : standIns[index];
     // Nobody approves their own request by standing in.
     if (!standIn || (requester && !isSomeoneElse(requester, standIn.person))) continue;
     const { person, from, until } = standIn;

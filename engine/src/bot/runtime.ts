@@ -20,6 +20,7 @@ import * as conversations from "../store/conversations.ts";
 import type { DatabaseSettings } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
 import * as runs from "../store/runs.ts";
+import { InFlight } from "../support/in-flight.ts";
 import type { Bot } from "./bot.ts";
 import { takeDueWork } from "./due-work.ts";
 import { programOf } from "./flow.ts";
@@ -50,7 +51,7 @@ export class Runtime implements Receiver {
   readonly #tasks: Tasks;
   readonly #sender: Sender;
   /** Activities that are being stored, whose handlers a drain must wait for too. */
-  readonly #arriving = new Set<Promise<unknown>>();
+  readonly #arriving = new InFlight();
   #isDraining = false;
   readonly #scheduler: Scheduler;
   readonly #heartbeat: Heartbeat;
@@ -135,15 +136,10 @@ export class Runtime implements Receiver {
     this.#sender.heardFrom(incoming.conversation.id);
     const isBusy = this.#tasks.count >= this.options.maxConcurrent;
     const storing = withLookUps(kernel, (tx) => receive(kernel, bot, tx, incoming, { isBusy }));
-    this.#arriving.add(storing);
-    try {
-      const { handler, reply, handlerReplies } = await storing;
-      const handled =
-        handler && this.#start(incoming.key, incoming.conversation, runHandler(kernel, bot, incoming, handler));
-      return handled && handlerReplies ? handled : { reply };
-    } finally {
-      this.#arriving.delete(storing);
-    }
+    const { handler, reply, handlerReplies } = await this.#arriving.add(storing);
+    const handled =
+      handler && this.#start(incoming.key, incoming.conversation, runHandler(kernel, bot, incoming, handler));
+    return handled && handlerReplies ? handled : { reply };
   }
 
   takeReplies(conversation: Conversation): Promise<object[]> {
@@ -191,7 +187,7 @@ export class Runtime implements Receiver {
     const { beat, upkeep, due, sweep } = this.#routines;
     this.#isDraining = true;
     this.#sender.throttle.stop();
-    const drained = Promise.allSettled([upkeep.stop(), due.stop(), sweep.stop(), ...this.#arriving]).then(() =>
+    const drained = Promise.allSettled([upkeep.stop(), due.stop(), sweep.stop(), this.#arriving.idle()]).then(() =>
       this.idle(),
     );
     await Promise.race([drained, sleep(drainMs, undefined, { signal: this.#stop.signal })]);

@@ -17,7 +17,8 @@ export type Program = (pass: Pass) => Promise<unknown> | undefined;
 
 /** Takes the runs that this instance has claimed as far as they can go. */
 export class Runner {
-  readonly #passes = new Map<string, Pass>();
+  /** Each entry is emptied when its pass ends, or the map's outgrown tables would keep the pass until a full collection. */
+  readonly #passes = new Map<string, { pass?: Pass }>();
 
   constructor(
     private readonly kernel: ConnectedKernel,
@@ -47,7 +48,7 @@ export class Runner {
   }
 
   nudge(id: string): void {
-    this.#passes.get(id)?.execution.nudge();
+    this.#passes.get(id)?.pass?.execution.nudge();
   }
 
   async #drive(pass: Pass): Promise<void> {
@@ -59,7 +60,8 @@ export class Runner {
       execution.receive(received);
       await this.#drive(pass);
     };
-    this.#passes.set(run.id, pass);
+    const entry: { pass?: Pass } = { pass };
+    this.#passes.set(run.id, entry);
     try {
       const ending = await execution.drive(() => kernel.worker.track(run.id, resume()));
       // A step that gave up because the process is stopping has not failed. The next owner takes it from its journal.
@@ -75,7 +77,8 @@ export class Runner {
       const failure = await this.#failureOf(run, error);
       await new Checkpoints(kernel, checkpoints.run, 0).end({ ...failure, hasOpenWaits: true, owesExits: true });
     } finally {
-      if (this.#passes.get(run.id) === pass) this.#passes.delete(run.id);
+      entry.pass = undefined;
+      if (this.#passes.get(run.id) === entry) this.#passes.delete(run.id);
     }
   }
 

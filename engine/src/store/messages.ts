@@ -66,12 +66,21 @@ export const beyond = queryOne(
   { usualCount: 0 },
 );
 
-export const find = queryOne((db, arg: Arg<{ id: string }>) =>
+const withAddress = (db: Kysely<Tables>) =>
   db
     .selectFrom("messages")
     .innerJoin("conversations", "conversations.id", "messages.conversation")
-    .select(["messages.id", "controls", "activity_id", "uncertain", "address"])
-    .where("messages.id", "=", arg("id")),
+    .select(["messages.id", "controls", "activity_id", "uncertain", "address"]);
+
+export const find = queryOne((db, arg: Arg<{ id: string }>) => withAddress(db).where("messages.id", "=", arg("id")));
+
+/** The copy of a card that the channel knows by `activityId`, or else the card itself. A copy's id adds a suffix. */
+export const findCopy = queryOne((db, arg: Arg<{ id: string; activityId: string }>) =>
+  withAddress(db)
+    .where((eb) => eb.between("messages.id", arg("id"), sql<string>`cast(${arg("id")} as text) || 'z'`))
+    .where((eb) => eb.or([eb("messages.id", "=", arg("id")), eb("activity_id", "=", arg("activityId"))]))
+    .orderBy("messages.id", "desc")
+    .limit(1),
 );
 
 /** Not indexed: needed only for a click on what may be a copy. */

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import pg from "pg";
 import { parseIntoClientConfig } from "pg-connection-string";
+import { InFlight } from "../support/in-flight.ts";
 import {
   type CallbackErrorHandler,
   type Database,
@@ -43,7 +44,7 @@ export function openPostgres(
     rows: async (statement, values) => (await read(statement, values)).rows(),
     row: async (statement, values) => (await read(statement, values)).rows()[0],
   });
-  const underWay = new Set<Promise<unknown>>();
+  const underWay = new InFlight();
 
   /** The first try assumes the usual results, and shares a commit if it can. Later ones do neither. */
   async function attempt<T>(work: (tx: Transaction) => Promise<T>, isUrgent: boolean, tries = 0): Promise<T> {
@@ -62,13 +63,7 @@ export function openPostgres(
     return result;
   }
 
-  function transaction<T>(work: (tx: Transaction) => Promise<T>, options?: { urgent: boolean }): Promise<T> {
-    const committing = attempt(work, options?.urgent ?? false);
-    const forget = () => underWay.delete(committing);
-    underWay.add(committing);
-    committing.then(forget, forget);
-    return committing;
-  }
+  const transaction: Database["transaction"] = (work, options) => underWay.add(attempt(work, options?.urgent ?? false));
 
   return {
     dialect: "postgres",
@@ -78,7 +73,7 @@ export function openPostgres(
     notify: () => void transaction((tx) => tx.run(NOTIFY, [])).catch(() => {}),
     listen: (listener) => void listeners.push(listener),
     async close() {
-      await Promise.allSettled(underWay);
+      await underWay.idle();
       await Promise.all([pool.end(), reserved.end()]);
     },
   };

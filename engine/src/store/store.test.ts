@@ -3,6 +3,7 @@ import { defineBot } from "#kit";
 import { start } from "../../../test/support/teams.tsx";
 import { migrate, openDatabase, SCHEMA_VERSION, schemaVersionOf } from "./index.ts";
 import { type Arg, command, queryOne } from "./query.ts";
+import * as receipts from "./receipts.ts";
 import * as state from "./state.ts";
 
 const put = (tx, name) => state.write(tx, { holder: "test", name, stored: { value: name } });
@@ -201,4 +202,87 @@ test("a query that computes a result from a JSON column is refused", async () =>
   const build = (db) => db.selectFrom("runs").select(db.fn.coalesce("outcome", "launch").as("either"));
 
   await expect(db.transaction(async (tx) => command(build)(tx, {}))).rejects.toThrow('the JSON column "outcome"');
+});
+
+test("work that meets an unusual result acts on that one, beside work that meets the usual", async () => {
+  const db = await open();
+  const called: string[] = [];
+  const once = (id, name) =>
+    db.transaction(async (tx) => {
+      if (!(await receipts.add(tx, { id, at: 0 }))) return "repeated";
+      if (name === "throws") throw new Error("Only a repeat may come here.");
+      await put(tx, name);
+      tx.afterCommit(() => called.push(name));
+      return "new";
+    });
+  await once("old", "a");
+
+  const results = await Promise.all([
+    once("old", "b"),
+    once("old", "throws"),
+    once("x", "c"),
+    once("y", "d"),
+    once("y", "d"),
+  ]);
+
+  expect([...results.slice(0, 3), ...results.slice(3).sort()]).toEqual([
+    "repeated",
+    "repeated",
+    "new",
+    "new",
+    "repeated",
+  ]);
+  expect(called.sort()).toEqual(["a", "c", "d"]);
+  expect(await db.read((tx) => Promise.all(["b", "c", "d"].map((name) => get(tx, name))))).toEqual([
+    undefined,
+    "c",
+    "d",
+  ]);
+});
+
+test("a write that the database refuses fails its own transaction alone, and so does a read", async () => {
+  const db = await open();
+  const record = command((db, arg: Arg<{ version: number }>) =>
+    db.insertInto("schema_version").values(arg.all(["version"])),
+  );
+  const writing = (name, version) =>
+    db.transaction(async (tx) => {
+      await put(tx, name);
+      await record(tx, { version });
+    });
+
+  const written = await Promise.allSettled([writing("a", 98), writing("b", SCHEMA_VERSION), writing("c", 99)]);
+  const read = await Promise.allSettled([
+    db.read((tx) => get(tx, "a")),
+    db.read((tx) => tx.rows({ sql: "select * from missing" }, [])),
+    db.read((tx) => get(tx, "b")),
+  ]);
+
+  const refusal = (pattern) => ({ reason: { message: expect.stringMatching(pattern) } });
+  expect(written).toMatchObject([{ status: "fulfilled" }, refusal(/^(UNIQUE|duplicate)/), { status: "fulfilled" }]);
+  expect(read).toMatchObject([{ value: "a" }, refusal(/missing/), { status: "fulfilled", value: undefined }]);
+});
+
+test("a result that a transaction does not wait for comes after its commit, as of its place in the work", async () => {
+  const db = await open();
+  const seen: unknown[] = [];
+  const writing = (value) =>
+    db.transaction(async (tx) => {
+      const key = { holder: "test", name: "a" };
+      await tx.lock("a");
+      await tx.afterCommitWith(state.read(tx, key), (row) => seen.push(row?.stored.value));
+      await state.write(tx, { ...key, stored: { value } });
+    });
+
+  await Promise.all([1, 2, 3].map(writing));
+
+  expect(seen).toEqual([undefined, 1, 2]);
+});
+
+test("each transaction is an object of its own, so that what is kept under one does not pile up", async () => {
+  const db = await open();
+
+  const [one, other] = await Promise.all([1, 2].map(() => db.transaction(async (tx) => tx)));
+
+  expect(one).not.toBe(other);
 });

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
@@ -46,5 +47,6 @@ export async function startProxy(target: string, saboteur: Saboteur) {
   };
 }
 
-/** PostgreSQL's Query message for `commit`, without its length. */
-export const isCommit = (sent: Buffer): boolean => sent[0] === 0x51 && sent.toString("latin1", 5) === "commit\0";
+/** The bot names a prepared statement after its SQL. */
+const COMMIT = hash("sha256", "commit", "base64url");
+export const isCommit = (sent: Buffer): boolean => sent.includes(COMMIT);
