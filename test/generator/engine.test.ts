@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { extract } from "tar";
+import { extractSync } from "tar";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { newEntries } from "../../generators/update/changelog.ts";
 import {
@@ -137,7 +137,7 @@ describe("a hot-fix", () => {
     repack(join(project, tarballOf(project)), join(project, tarballOf(project)), fix);
   function inNodeModules(project: string) {
     write(project, `${ENGINE}/package.json`, "");
-    extract({ file: join(project, tarballOf(project)), cwd: join(project, ENGINE), strip: 1, sync: true });
+    extractSync({ file: join(project, tarballOf(project)), cwd: join(project, ENGINE), strip: 1 });
     write(project, "node_modules/.package-lock.json", read(project, "package-lock.json"));
     fix(join(project, ENGINE));
   }

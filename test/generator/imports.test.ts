@@ -14,7 +14,7 @@ function specifiersIn(path: string, source: string): string[] {
   const plugins = path.endsWith("x") ? ["typescript", "jsx"] : ["typescript"];
   const found: string[] = [];
   traverseFast(parse(source, { sourceType: "module", plugins, createImportExpressions: true }), (node) => {
-    const specifier = node.type === "TSImportType" ? node.argument : node.source;
+    const specifier = node.source;
     if (specifier?.type === "StringLiteral") found.push(specifier.value);
   });
   return found;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { extract } from "tar";
+import { extractSync } from "tar";
 import { mustRun, repository, run, tempFolder } from "../support/project.ts";
 
 /** The commit that was released as 0.1.0. */
@@ -15,7 +15,7 @@ export function buildFirstRelease(): string[] {
   const folder = tempFolder();
   const file = join(tempFolder(), "release.tar");
   mustRun(repository, ["git", "archive", `--output=${file}`, COMMIT]);
-  extract({ file, cwd: folder, sync: true });
+  extractSync({ file, cwd: folder });
   mustRun(folder, ["npm", "ci", "--prefer-offline", "--no-audit", "--no-fund", "--ignore-scripts"]);
   mustRun(folder, ["npm", "run", "build"]);
   return [process.execPath, join(folder, "dist/generators/cli.js")];

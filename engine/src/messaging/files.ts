@@ -1,5 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { imageSize } from "image-size";
+import { GIF } from "image-size/types/gif";
+import { JPG } from "image-size/types/jpg";
+import { PNG } from "image-size/types/png";
+import { View } from "image-size/types/view";
+import { WEBP } from "image-size/types/webp";
 import * as z from "zod";
 import { type ConnectedKernel, type Effect, type Kernel, persist } from "../kernel/kernel.ts";
 import { type FileContent, FileError, type FileLink } from "../kernel/transport.ts";
@@ -71,19 +75,15 @@ async function withRetries(timeUp: AbortSignal, download: () => Promise<FileCont
   return download();
 }
 
-const IMAGE_TYPES: Record<string, string> = {
-  png: "image/png",
-  jpg: "image/jpeg",
-  gif: "image/gif",
-  webp: "image/webp",
-};
+/** Anyone can send a file, so it meets these four parsers and not all that `imageSize` would try. */
+const IMAGE_FORMATS = { "image/png": PNG, "image/jpeg": JPG, "image/gif": GIF, "image/webp": WEBP };
 
 /** What the bytes themselves say, if they are an image of a common kind. */
 function imageIn(bytes: Uint8Array) {
   try {
-    const { type = "", width, height } = imageSize(bytes);
-    const contentType = IMAGE_TYPES[type];
-    return contentType ? { contentType, width, height } : undefined;
+    const view = View.from(bytes);
+    const [contentType, format] = Object.entries(IMAGE_FORMATS).find(([, one]) => one.validate(view)) ?? [];
+    return contentType && format ? { contentType, ...format.calculate(view) } : undefined;
   } catch {
     return undefined;
   }

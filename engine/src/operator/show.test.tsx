@@ -352,7 +352,7 @@ test("what people wrote stays text in a terminal, and stays the same in JSON and
   outputs.push(
     text,
     listed.stdout,
-    String(stdout.read()).replaceAll("\r\n", "\n"),
+    String(stdout.read(stdout.readableLength)).replaceAll("\r\n", "\n"),
     (await operator(teams, "show", written)).stderr,
   );
 
