@@ -19,7 +19,7 @@ export const approval = () =>
 export async function observed(bot: Bot, variables: Record<string, string> = {}) {
   const receiver = await startReceiver();
   const env = { OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url, ...variables };
-  // The SDK reads some of them from the process.
+  // The exporters read some of them from the process.
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const teams = await start(bot, { env, allowFailures: true });

@@ -1,17 +1,37 @@
 import { createServer, type IncomingHttpHeaders } from "node:http";
-import { createRequire } from "node:module";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
+import protobuf from "protobufjs";
 import { onTestFinished } from "vitest";
 import type { Wire } from "#engine/testing/connector.ts";
 import { listenOnLoopback } from "#engine/testing/loopback.ts";
 
-// Decoders that were generated from OTLP's own .proto files. They share no code with the exporters' encoder.
-const { collector } = createRequire(import.meta.url)("otlp-schema/build/src/generated/root.js").opentelemetry.proto;
-const REQUESTS = {
-  traces: collector.trace.v1.ExportTraceServiceRequest,
-  metrics: collector.metrics.v1.ExportMetricsServiceRequest,
-};
+// The fields of OTLP that the tests read. The decoder shares no code with the exporters' encoder.
+const { root } = protobuf.parse(`syntax = "proto3";
+  message Value { oneof kind { string string_value = 1; bool bool_value = 2; int64 int_value = 3; double double_value = 4; } }
+  message Attribute { string key = 1; Value value = 2; }
+  message Resource { repeated Attribute attributes = 1; }
+
+  message Traces { repeated ResourceSpans resource_spans = 1; }
+  message ResourceSpans { Resource resource = 1; repeated ScopeSpans scope_spans = 2; }
+  message ScopeSpans { repeated Span spans = 2; }
+  message Span {
+    bytes trace_id = 1; bytes span_id = 2; bytes parent_span_id = 4; string name = 5;
+    fixed64 start_time_unix_nano = 7; fixed64 end_time_unix_nano = 8;
+    repeated Attribute attributes = 9; repeated Link links = 13; Status status = 15;
+  }
+  message Link { bytes trace_id = 1; }
+  message Status { int32 code = 3; }
+
+  message Metrics { repeated ResourceMetrics resource_metrics = 1; }
+  message ResourceMetrics { repeated ScopeMetrics scope_metrics = 2; }
+  message ScopeMetrics { repeated Metric metrics = 2; }
+  message Metric { string name = 1; Numbers gauge = 5; Numbers sum = 7; Histogram histogram = 9; }
+  message Numbers { repeated NumberPoint data_points = 1; }
+  message NumberPoint { oneof value { double as_double = 4; sfixed64 as_int = 6; } repeated Attribute attributes = 7; }
+  message Histogram { repeated HistogramPoint data_points = 1; }
+  message HistogramPoint { fixed64 count = 4; optional double sum = 5; repeated Attribute attributes = 9; }
+`);
 
 const attributesOf = ({ attributes = [] }: Wire): Wire =>
   Object.fromEntries(attributes.map(({ key, value }: Wire) => [key, Object.values(value)[0]]));
@@ -59,7 +79,7 @@ export async function startReceiver() {
     const sent = await buffer(request);
     const body = headers["content-encoding"] === "gzip" ? gunzipSync(sent) : sent;
     receiver.requests.push({ path, headers, text: body.toString() });
-    const type = REQUESTS[path.endsWith("metrics") ? "metrics" : "traces"];
+    const type = root.lookupType(path.endsWith("metrics") ? "Metrics" : "Traces");
     const isJson = headers["content-type"] === "application/json";
     take(isJson ? JSON.parse(body.toString()) : type.toObject(type.decode(body), { longs: Number }));
     if (receiver.status) response.writeHead(receiver.status).end(isJson ? "{}" : "");

@@ -3,6 +3,7 @@ import { destinationOf, type Signal } from "../settings/telemetry.ts";
 import { within } from "../support/time.ts";
 import { Alerts } from "./alerts.ts";
 import type { Bot } from "./bot.ts";
+import type { Providers } from "./telemetry.ts";
 
 /** What is left of a host's 30 seconds after the drain, less a margin. */
 const FLUSH_MS = 3000;
@@ -30,7 +31,7 @@ export async function startMonitoring(kernel: ConnectedKernel, bot: Bot): Promis
 type Provider = { getDelegate?(): Provider; forceFlush?(): Promise<void> };
 
 async function startTelemetry(kernel: ConnectedKernel): Promise<(() => Promise<unknown>) | undefined> {
-  const theirs = { ...(globalThis as { [REGISTRY]?: { trace?: Provider; metrics?: Provider } })[REGISTRY] };
+  const theirs = { ...(globalThis as { [REGISTRY]?: Providers & { trace?: Provider; metrics?: Provider } })[REGISTRY] };
   // A team's own SDK reads the variables in its own way.
   const ours = (signal: Signal, provider?: Provider) => (provider ? undefined : destinationOf(kernel.env, signal));
   const [traces, metrics] = [ours("traces", theirs.trace), ours("metrics", theirs.metrics)];
@@ -38,7 +39,7 @@ async function startTelemetry(kernel: ConnectedKernel): Promise<(() => Promise<u
 
   const { instrument } = await import("./telemetry.ts");
   const sdk = (traces || metrics) && (await import("./otlp.ts")).startSdk(kernel, { traces, metrics });
-  const stopGauges = instrument(kernel, sdk?.withIds);
+  const stopGauges = instrument(kernel, { ...sdk?.providers, ...theirs }, sdk?.withIds);
   // `run` ends the process, so a team's SDK has no later chance to send what it holds.
   const flush = async (provider?: Provider) => (provider?.getDelegate?.() ?? provider)?.forceFlush?.();
   return () => Promise.all([sdk?.stop(), flush(theirs.trace), flush(theirs.metrics)]).finally(stopGauges);

@@ -15,18 +15,25 @@ import {
   resourceFromAttributes,
 } from "@opentelemetry/resources";
 import { MeterProvider, PeriodicExportingMetricReader } from "@opentelemetry/sdk-metrics";
-import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
+import {
+  AlwaysOnSampler,
+  BatchSpanProcessor,
+  ParentBasedSampler,
+  type Sampler,
+  TraceIdRatioBasedSampler,
+  TracerProvider,
+} from "@opentelemetry/sdk-trace";
 import type { Logger } from "pino";
 import type { ConnectedKernel } from "../kernel/kernel.ts";
-import type { Env } from "../settings/read.ts";
-import type { Destination, Signal } from "../settings/telemetry.ts";
+import { type Destination, type Signal, type Tuning, tuningOf } from "../settings/telemetry.ts";
+import type { Providers } from "./telemetry.ts";
 
 type Ids = Pick<SpanContext, "traceId" | "spanId">;
 
 /** Gives these ids to the span that `start` starts. The API alone has no way to. */
 export type WithIds = <T>(ids: Ids, start: () => T) => T;
 
-type Part = { stop(): Promise<void>; withIds?: WithIds };
+type Part = { providers: Providers; stop(): Promise<void>; withIds?: WithIds };
 
 const QUIET_MS = 60_000;
 
@@ -36,9 +43,11 @@ export function startSdk({ env, log, worker }: ConnectedKernel, to: Partial<Reco
   const resource = defaultResource()
     .merge(resourceFromAttributes(defaults))
     .merge(detectResources({ detectors: [envDetector] }));
-  const traces = to.traces && exportTraces(to.traces, resource);
-  const parts = [traces, to.metrics && exportMetrics(to.metrics, resource, env)];
+  const tuning = tuningOf(env, (problem) => log.warn({ problem }, "a telemetry setting was ignored"));
+  const traces = to.traces && exportTraces(to.traces, resource, tuning);
+  const parts = [traces, to.metrics && exportMetrics(to.metrics, resource, tuning)];
   return {
+    providers: Object.assign({}, ...parts.map((part) => part?.providers)),
     withIds: traces?.withIds,
     async stop() {
       diag.disable();
@@ -47,12 +56,13 @@ export function startSdk({ env, log, worker }: ConnectedKernel, to: Partial<Reco
   };
 }
 
-function exportTraces({ url, protocol }: Destination, resource: Resource): Part {
+function exportTraces({ url, protocol }: Destination, resource: Resource, { sampling, batch }: Tuning): Part {
   let given: Ids | undefined;
   const Exporter = protocol === "http/json" ? JsonTraceExporter : OTLPTraceExporter;
   const provider = new TracerProvider({
     resource,
-    spanProcessors: [new BatchSpanProcessor({ exporter: new Exporter({ url }) })],
+    sampler: samplerFor(sampling),
+    spanProcessors: [new BatchSpanProcessor({ exporter: new Exporter({ url }), ...batch })],
     idGenerator: {
       generateTraceId: () => given?.traceId ?? randomBytes(16).toString("hex"),
       generateSpanId: () => given?.spanId ?? randomBytes(8).toString("hex"),
@@ -64,6 +74,7 @@ function exportTraces({ url, protocol }: Destination, resource: Resource): Part 
     propagation.setGlobalPropagator(new W3CTraceContextPropagator()) && propagation,
   ];
   return {
+    providers: { trace: provider },
     withIds(ids, start) {
       given = ids;
       try {
@@ -79,19 +90,21 @@ function exportTraces({ url, protocol }: Destination, resource: Resource): Part 
   };
 }
 
-function exportMetrics({ url, protocol }: Destination, resource: Resource, env: Env): Part {
+function samplerFor({ ratio, followsParent }: Tuning["sampling"]): Sampler {
+  const root = ratio === 1 ? new AlwaysOnSampler() : new TraceIdRatioBasedSampler(ratio);
+  return followsParent ? new ParentBasedSampler({ root }) : root;
+}
+
+function exportMetrics({ url, protocol }: Destination, resource: Resource, { readings }: Tuning): Part {
   const Exporter = protocol === "http/json" ? JsonMetricExporter : OTLPMetricExporter;
-  // The SDK leaves these two variables to whoever sets it up.
-  const milliseconds = (name: string, otherwise: number) => (Number(env[name]) > 0 ? Number(env[name]) : otherwise);
-  const exportIntervalMillis = milliseconds("OTEL_METRIC_EXPORT_INTERVAL", 60_000);
-  const exportTimeoutMillis = Math.min(milliseconds("OTEL_METRIC_EXPORT_TIMEOUT", 30_000), exportIntervalMillis);
   const exporter = new Exporter({ url });
   const provider = new MeterProvider({
     resource,
-    readers: [new PeriodicExportingMetricReader({ exporter, exportIntervalMillis, exportTimeoutMillis })],
+    readers: [new PeriodicExportingMetricReader({ exporter, ...readings })],
   });
   metrics.setGlobalMeterProvider(provider);
   return {
+    providers: { metrics: provider },
     stop() {
       metrics.disable();
       return provider.shutdown();

@@ -46,7 +46,9 @@ test.for(["http/protobuf", "http/json"])("a run is one trace across days and res
 test("each try of a step is a span, and a time-out ends it", async () => {
   const stuck = gate();
   const work = vi.fn().mockRejectedValueOnce(new Error("no")).mockImplementationOnce(stuck.pass);
-  const bot = botOf(({ step }) => step("pay 7", work, { idempotent: true, retries: 2, backoff: "1m", timeout: "1m" }));
+  const bot = botOf(({ step }) =>
+    step("pay 7_1", work, { idempotent: true, retries: 2, backoff: "1m", timeout: "1m" }),
+  );
   const { receiver, teams, chat, metric, flush } = await observed(bot);
   await chat.say("go");
   const advancing = teams.advance("61s");
@@ -56,7 +58,7 @@ test("each try of a step is a span, and a time-out ends it", async () => {
   stuck.open();
   await flush();
 
-  const tries = receiver.spans.filter(({ name }) => name === "step pay *");
+  const tries = receiver.spans.filter(({ name }) => name === "step pay *_*");
   const outcomes = ["failed", "timeout", "completed"];
   expect(tries.map((it) => [it["teams_bot.outcome"], it.isError])).toEqual(
     outcomes.map((it) => [it, it !== "completed"]),

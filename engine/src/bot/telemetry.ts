@@ -3,14 +3,17 @@ import { hash } from "node:crypto";
 import {
   type Attributes,
   type BatchObservableCallback,
+  type ContextManager,
   context,
   type Meter,
+  type MeterProvider,
   metrics,
   ROOT_CONTEXT,
   type Span,
   type SpanOptions,
   SpanStatusCode,
   TraceFlags,
+  type TracerProvider,
   trace,
 } from "@opentelemetry/api";
 import type { Hooks, WorkingKernel } from "../kernel/kernel.ts";
@@ -52,19 +55,25 @@ function idsOf(runId: string) {
 
 /** Takes out the addresses, ids and numbers that make a step's name unique, since each would be a time series. */
 const labelOf = (step: string): string =>
-  step.replace(/\S+@\S+|\b(?:[\da-f][\da-f-]{15,}|\d+(?:\.\d+)*)\b/gi, "*").slice(0, 100);
+  step.replace(/\S+@\S+|(?<![a-z\d])(?:[\da-f][\da-f-]{15,}|\d+(?:\.\d+)*)(?![a-z\d])/gi, "*").slice(0, 100);
 
 const named = (attributes: Attributes): Attributes =>
   Object.fromEntries(
     Object.entries(attributes).flatMap(([name, value]) => (value === undefined ? [] : [[`teams_bot.${name}`, value]])),
   );
 
+/**
+ * What an SDK has registered. It is used directly, because the API hides what an older copy of itself has registered,
+ * and a vendor's SDK often brings one.
+ */
+export type Providers = { trace?: TracerProvider; metrics?: MeterProvider; context?: Pick<ContextManager, "with"> };
+
 /** Adds to the kernel's hooks. Returns the function that ends the gauges. */
-export function instrument(kernel: WorkingKernel, withIds: WithIds | undefined): () => void {
+export function instrument(kernel: WorkingKernel, providers: Providers, withIds: WithIds | undefined): () => void {
   const { hooks } = kernel;
   const { recorded, runEnded } = hooks;
-  const meter = metrics.getMeter(SCOPE);
-  const telemetry = new Telemetry(kernel, meter, withIds);
+  const meter = (providers.metrics ?? metrics).getMeter(SCOPE);
+  const telemetry = new Telemetry(kernel, providers, meter, withIds);
   hooks.timeStep = telemetry.timeStep;
   hooks.recorded = (entry) => {
     recorded?.(entry);
@@ -78,15 +87,19 @@ export function instrument(kernel: WorkingKernel, withIds: WithIds | undefined):
 }
 
 class Telemetry {
-  readonly #tracer = trace.getTracer(SCOPE);
+  readonly #tracer;
+  readonly #context;
   readonly #events;
   readonly #durations;
 
   constructor(
     private readonly kernel: WorkingKernel,
+    providers: Providers,
     meter: Meter,
     private readonly withIds: WithIds | undefined,
   ) {
+    this.#tracer = (providers.trace ?? trace).getTracer(SCOPE);
+    this.#context = providers.context ?? context;
     const seconds = (name: string, description: string, explicitBucketBoundaries: number[]) =>
       meter.createHistogram(`teams_bot.${name}`, { description, unit: "s", advice: { explicitBucketBoundaries } });
     this.#events = meter.createCounter("teams_bot.events", {
@@ -113,7 +126,7 @@ class Telemetry {
       finish(span.setAttributes(named({ outcome })), outcome !== "completed");
     };
     signal.addEventListener("abort", () => end("timeout"));
-    const working = context.with(trace.setSpan(ROOT_CONTEXT, span), work);
+    const working = this.#context.with(trace.setSpan(ROOT_CONTEXT, span), work);
     working.then(
       () => end("completed"),
       () => end("failed"),
