@@ -10,7 +10,6 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, paths])
 }));
 
 const suite = (name: string, testTimeout: number) => ({
-  extends: true as const,
   test: { name, include: [`test/${name}/**/*.test.{ts,tsx}`], testTimeout, hookTimeout: testTimeout },
 });
 
@@ -25,11 +24,9 @@ export default defineConfig({
     projects: [
       // Each test has its own server and database, so the files can share one loaded copy of the engine.
       {
-        extends: true,
         test: { ...suite("kit", 30_000).test, include: ["{engine/src,test/kit}/**/*.test.{ts,tsx}"], isolate: false },
       },
       {
-        extends: true,
         test: {
           ...suite("postgres", 60_000).test,
           include: [
@@ -42,7 +39,6 @@ export default defineConfig({
       },
       // The same tests, with the one file that `--sdk agents` replaces.
       {
-        extends: true,
         resolve: {
           alias: { "./bot-sdk.ts": fileURLToPath(new URL("templates/agents-sdk/bot-sdk.ts", import.meta.url)) },
         },

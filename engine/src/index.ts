@@ -1,4 +1,6 @@
 // What a team writes its bot with. A project re-exports all of it as `#kit`.
+import "./node-version.ts";
+
 export type { AgentInterrupt, InterruptPrompt } from "./agent/frameworks.tsx";
 export { type AgentOptions, addAgent } from "./agent/index.ts";
 export { type Approval, type Audience, defineTool, type Tool, type ToolContext } from "./agent/tool.ts";

@@ -6,6 +6,7 @@ import { deflateRawSync } from "node:zlib";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startReceiver } from "../support/otlp.ts";
 import {
+  bin,
   generateProject,
   linkDependencies,
   mustRun,
@@ -46,6 +47,23 @@ test("dist/ runs elsewhere, from any folder, with nothing installed", async () =
   await chat.send({ text: "ping" });
 
   await expect.poll(() => chat.sent.at(-1)?.text).toBe("pong");
+});
+
+const ENGINE_BIN = "node_modules/copilotkit-teams-engine/dist/cli/main.js";
+
+test.for([
+  ["the bot", ["dist/main.js"]],
+  ["the operator command", ["dist/operator.js", "runs"]],
+  ["doctor", [ENGINE_BIN, "doctor"]],
+  ["new", [bin[1], "new", "another", "--skip-install"]],
+  ["update", [bin[1], "update"]],
+] as const)("on an older Node, %s says only which one it needs", ([, args]) => {
+  const older = 'data:text/javascript,Object.defineProperty(process.versions, "node", { value: "24.1.0" })';
+
+  expect(run(project, [process.execPath, "--import", older, ...args], { PORT: "0" })).toEqual({
+    status: 1,
+    output: expect.stringMatching(/^[\w ]+ needs Node 26 or later, and is running on Node 24\.1\.0\.\n$/),
+  });
 });
 
 test("with telemetry off, dist/ runs without the chunks that hold OpenTelemetry", async () => {

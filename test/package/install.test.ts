@@ -162,7 +162,7 @@ test.each([[["--name", `Pat's "Ops" & Co`]], [["--name", "审批机器人", "--n
     const generate = ["npm", "exec", "--yes", `--package=${packed.tarball}`, "--", "copilotkit-teams", "new", "my bot"];
     const output = mustRun(parent, [...generate, ...flags], { npm_config_prefer_offline: "true" });
     expect(output).toMatch(/cd .my bot.\n {2}npm run dev\n/);
-    expect(output).not.toMatch(/npm warn (allow|install)-scripts/);
+    expect(output).not.toMatch(/npm warn/);
 
     const project = join(parent, "my bot");
     for (const script of ["check", "test", "build"]) mustRun(project, ["npm", "run", script]);

@@ -68,6 +68,8 @@ describe("a 0.1.0 bot with work waiting", () => {
   test("is updated in full, keeps the team's dependency, and passes its checks and tests", () => {
     expect(output).not.toMatch(/^ *(conflict|broken|skipped|saved) {2}/m);
     expect(readJson(project, "package-lock.json").packages[""].dependencies).toHaveProperty("is-number");
+    expect(readJson(project, "package.json").engines).toEqual({ node: ">=26" });
+    for (const file of ["package.json", "package-lock.json"]) expect(read(project, file)).not.toContain("libsql");
     for (const script of ["check", "test"]) mustRun(project, ["npm", "run", script]);
   });
 

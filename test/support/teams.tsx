@@ -107,10 +107,8 @@ export async function operator(teams: TestTeams, ...args: string[]) {
 
 /** A promise to hold a step or handler open with, and one that says when it has been reached. */
 export function gate() {
-  let open = () => {};
-  let arrive = () => {};
-  const opened = new Promise<void>((resolve) => (open = resolve));
-  const reached = new Promise<void>((resolve) => (arrive = resolve));
+  const { promise: opened, resolve: open } = Promise.withResolvers<void>();
+  const { promise: reached, resolve: arrive } = Promise.withResolvers<void>();
   const pass = () => {
     arrive();
     return opened;

@@ -122,10 +122,9 @@ async function call(
   for (let pause = 250; ; pause = Math.min(pause * 2, 5000)) {
     let trouble: string;
     let retryAfterMs = 0;
-    // Not AbortSignal.any, which on Node 20 can lose a time-out to the garbage collector.
     const attempt = new AbortController();
     const abort = () => attempt.abort();
-    const timer = setTimeout(abort, (method === "GET" ? WAIT_SECONDS + 20 : 20) * 1000);
+    const timeUp = AbortSignal.timeout((method === "GET" ? WAIT_SECONDS + 20 : 20) * 1000);
     // A PUT is seen through, so that the DELETE which follows cannot overtake it.
     const onStop = () => (method === "PUT" ? setTimeout(abort, 2000).unref() : abort());
     stop.addEventListener("abort", onStop);
@@ -136,7 +135,7 @@ async function call(
         headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
         body: method === "PUT" ? body : undefined,
         redirect: "manual",
-        signal: attempt.signal,
+        signal: AbortSignal.any([attempt.signal, timeUp]),
       });
       const { status, headers } = response;
       const answer = (await response.json().catch(() => undefined)) as (Report & { error?: unknown }) | undefined;
@@ -157,7 +156,6 @@ async function call(
       const { message, cause } = error as Error & { cause?: { code?: string; message?: string } };
       trouble = `The bot cannot be reached (${cause?.code ?? cause?.message ?? message}).`;
     } finally {
-      clearTimeout(timer);
       stop.removeEventListener("abort", onStop);
     }
     if (!hasReachedBot && Date.now() - started > FIRST_CONTACT_MS) throw new Error(trouble);

@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+import "../node-version.ts";
+
 const COMMANDS: Record<string, () => Promise<unknown>> = {
   dev: () => import("./dev.ts"),
   "dev-teams": () => import("./dev-teams.ts"),
