@@ -94,3 +94,18 @@ describe.concurrent("when a commit goes through and its answer is lost", () => {
     expect(chats.about("job1")).toHaveLength(1);
   });
 });
+
+test("a message is taken all the same if its connection breaks before the commit", async () => {
+  const { start, databaseUrl, chats, endsWith, entriesOf } = await rigOn("postgres");
+  const proxy = await startProxy(
+    databaseUrl,
+    () => (sent) => proxy.lostAnswers() === 0 && sent.includes('"kind":"message"'),
+  );
+  const bot = await start({ DATABASE_URL: proxy.url });
+  void bot.exited.then(proxy.close);
+
+  expect(await deliver(bot, chats.command("lookup", "job1"))).toBe(200);
+
+  await endsWith("job1", "Found");
+  expect([proxy.lostAnswers(), entriesOf("job1", "lookup").length]).toEqual([1, 1]);
+});

@@ -25,6 +25,25 @@ test("a message is acknowledged before its handler ends, and a crash in the hand
   expect(chat.texts).toEqual([expect.stringContaining("interrupted while handling “restart the servers” from Ana")]);
 });
 
+test("the sender is told if the database refuses what a handler did along the way", async () => {
+  const paused = gate();
+  const bot = botThat(async ({ thread }) => {
+    await thread.keepFile({ name: "notes.txt", bytes: Buffer.from("notes") });
+    await paused.pass();
+    await thread.post("Kept.");
+  });
+  const teams = await start(bot, { allowFailures: true });
+  await teams.app.runtime.kernel.db.transaction((tx) => tx.script("alter table pending rename column held to other"));
+  const chat = teams.personalChat(ana);
+
+  await teams.post(chat.activity({ text: "keep my notes" }));
+  await expect.poll(() => teams.logs.map(({ msg }) => msg)).toContain("a handler's work could not be stored");
+  paused.open();
+  await teams.settle();
+
+  expect(chat.texts).toEqual([expect.stringContaining("interrupted while handling “keep my notes”")]);
+});
+
 test("a handler that throws gives the user a reference and no internals", async () => {
   const teams = await start(
     botThat(() => Promise.reject(new Error("secret detail"))),

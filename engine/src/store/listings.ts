@@ -31,6 +31,8 @@ export const add = command((db, arg: Arg<ListingRow>) =>
     .onConflict((conflict) => conflict.doNothing()),
 );
 
+// In the next two, a bare `id` could make PostgreSQL walk every request.
+
 /** Adds nothing unless the request is the first of its run. */
 export const addIfFirst = command((db, arg: Arg<ListingRow & { run_id: string }>) =>
   db
@@ -38,12 +40,12 @@ export const addIfFirst = command((db, arg: Arg<ListingRow & { run_id: string }>
     .columns(COLUMNS)
     .expression(
       sql`select ${sql.join(COLUMNS.map((column) => arg(column)))} where not exists (
-        select 1 from requests where run_id = ${arg("run_id")} and id < ${arg("request_id")})`,
+        select 1 from requests where run_id = ${arg("run_id")} and id || '' < ${arg("request_id")})`,
     )
     .onConflict((conflict) => conflict.doNothing()),
 );
 
-/** Makes the listing of a run findable by more. Ordering by bare `id` could make PostgreSQL walk every request. */
+/** Makes the listing of a run findable by more. */
 export const extendFirst = command((db, arg: Arg<Source & Pick<ListingRow, "words" | "people"> & { run_id: string }>) =>
   db
     .updateTable("listings")

@@ -38,6 +38,7 @@ const arrayOf = (texts: string[]) => `{${texts.map((text) => `"${text.replace(/[
  */
 export class PostgresTransaction implements Transaction {
   readonly callbacks: Array<() => void> = [];
+  hasSentCommit = false;
   #unsent: Unsent[] = [];
   readonly #locks = new Set<string>();
   readonly #awaited: Promise<unknown>[] = [];
@@ -137,6 +138,7 @@ export class PostgresTransaction implements Transaction {
 
   async commit(): Promise<void> {
     if (this.isAssuming) await this.#flush();
+    this.hasSentCommit = true;
     this.#unsent.push(COMMIT);
     await this.#flush();
     this.#client?.release();

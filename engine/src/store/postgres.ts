@@ -97,11 +97,13 @@ function sharedCommits(begin: () => PostgresTransaction) {
       } catch (error) {
         await shared.rollback(error);
         const { cause = error } = error as Error;
-        // Any one of them may be to blame, so each runs again alone. If the database is, those behind need not wait too.
-        const isRefusal =
-          error instanceof ConflictError || (cause instanceof pg.DatabaseError && !BROKEN.test(cause.code ?? ""));
-        if (isRefusal) for (const job of jobs) job.reject(new ConflictError(cause));
-        else for (const job of [...jobs, ...waiting.splice(0)]) job.reject(error);
+        const isBroken =
+          !(error instanceof ConflictError) && !(cause instanceof pg.DatabaseError && !BROKEN.test(cause.code ?? ""));
+        // Any one of them may be to blame, so each runs again alone, unless the commit may have gone through.
+        const again = new ConflictError(cause);
+        for (const job of jobs) job.reject(isBroken && shared.hasSentCommit ? error : again);
+        // In an outage, each further commit would wait out a time-out of its own.
+        if (isBroken) for (const job of waiting.splice(0)) job.reject(again);
       }
     }
     isCommitting = false;
