@@ -74,7 +74,7 @@ test("none of the agent's libraries is loaded at start-up", () => {
     const { sources } = JSON.parse(readFileSync(`${file}.map`, "utf8"));
     return [...sources, ...[...imports].flatMap(([, path]) => sourcesOf(join(file, "..", path)))];
   };
-  const loaded = sourcesOf(join(project, "dist/main.js"));
+  const loaded = sourcesOf(join(project, "dist/bot.js"));
 
   expect(loaded).toContainEqual(expect.stringContaining("/agent/tool."));
   expect(

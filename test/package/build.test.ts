@@ -74,7 +74,7 @@ test("with telemetry off, dist/ runs without the chunks that hold OpenTelemetry"
   );
   for (const name of chunks) rmSync(join(stripped, "chunks", name.replace(/\.map$/, "")));
   expect(chunks).not.toEqual([]);
-  expect(read(stripped, "main.js.map")).not.toContain("@opentelemetry");
+  expect(read(stripped, "bot.js.map")).not.toContain("@opentelemetry");
 
   const chat = await openChat();
   await chat.start(tempFolder(), join(stripped, "main.js"));

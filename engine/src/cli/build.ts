@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build, type Plugin } from "esbuild";
 import { embedPage } from "../tab/page.ts";
+import { asciiEngine, cachedEntry, engineInOneChunk, fillCompileCache, oneAzureSdk } from "./fast-start.ts";
 
 /** The Agents SDK asks for OpenTelemetry's packages, and does without those that are not installed. */
 const optionalTelemetry: Plugin = {
@@ -16,8 +17,8 @@ const optionalTelemetry: Plugin = {
 
 rmSync("dist", { recursive: true, force: true });
 
-await build({
-  entryPoints: ["src/main.ts", "src/operator.ts"],
+const { metafile } = await build({
+  entryPoints: { bot: "src/main.ts", operator: "src/operator.ts" },
   outdir: "dist",
   platform: "node",
   target: "node26",
@@ -29,6 +30,8 @@ await build({
   // Names stay, because stack traces and some libraries read them.
   minifyWhitespace: true,
   minifySyntax: true,
+  // Licences go in a file beside each chunk, since authors' names are not all ASCII. See `asciiEngine`.
+  legalComments: "linked",
   // Read only under --enable-source-maps, which slows the start.
   sourcemap: true,
   sourcesContent: false,
@@ -36,7 +39,8 @@ await build({
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
-  plugins: [optionalTelemetry, embedPage],
+  plugins: [optionalTelemetry, embedPage, oneAzureSdk, engineInOneChunk, asciiEngine],
+  metafile: true,
   logLevel: "warning",
 });
 
@@ -44,6 +48,9 @@ await build({
 // With `exec`, SIGTERM reaches the bot and not the shell that started it.
 const manifest = { private: true, type: "module", scripts: { start: "exec node main.js" } };
 writeFileSync("dist/package.json", `${JSON.stringify(manifest, null, 2)}\n`);
+
+writeFileSync("dist/main.js", cachedEntry("./bot.js"));
+fillCompileCache(metafile);
 
 // Each translation is read when it is first needed.
 cpSync(new URL("../languages", import.meta.url), "dist/languages", {

@@ -10,7 +10,8 @@ import {
   type Transport,
 } from "copilotkit-teams-engine/platform";
 import { LRUCache } from "lru-cache";
-import { Agent, type Dispatcher } from "undici";
+import type { Dispatcher } from "undici";
+import Agent from "undici/lib/dispatcher/agent.js";
 import * as z from "zod";
 import { account } from "../inbound/activity.ts";
 import { personOn } from "../inbound/conversation.ts";
