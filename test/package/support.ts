@@ -36,7 +36,7 @@ export function pack(clone: string) {
 }
 
 /** Installs `yo` and a packed generator globally, under a temp folder. Returns the environment that finds both. */
-export function installGlobally(tarball: string, yo = "7.0.1") {
+export function installGlobally(tarball: string, yo = "8.1.0") {
   const prefix = openFolder();
   mustRun(prefix, [...npmInstall, "--global", "--ignore-scripts", "--prefix", prefix, tarball, `yo@${yo}`]);
   const PATH = [prefix, join(prefix, "bin"), process.env.PATH].join(delimiter);

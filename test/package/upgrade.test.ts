@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { type SayOptions, typedIn } from "#engine/testing/activities.ts";
@@ -57,9 +57,12 @@ describe("a 0.1.0 bot with work waiting", () => {
     );
     commitAll(project);
     mustRun(project, ["npm", "run", "build"]);
-    // Inside the project, where the old bundle finds its SQLite driver, and where git ignores it.
+    // Where git ignores it, and with its SQLite driver, which the update uninstalls.
     mkdirSync(join(project, ".data"));
     renameSync(join(project, "dist"), join(project, ".data/old"));
+    for (const name of ["libsql", "@libsql", "@neon-rs", "detect-libc"]) {
+      cpSync(join(project, "node_modules", name), join(project, ".data/old/node_modules", name), { recursive: true });
+    }
 
     output = mustRun(project, [...bin, "update"], { npm_config_prefer_offline: "true" });
     mustRun(project, ["npm", "run", "build"]);
