@@ -90,7 +90,8 @@ function statementsOn(connection: DatabaseSync): Statements & { close(): void } 
     script: async (sql) => connection.exec(sql),
     // SQLite has one writer at a time, so every key is locked already.
     lock: async () => {},
-    close: () => connection.close(),
+    // Unlike `close`, this may be called twice.
+    close: () => connection[Symbol.dispose](),
   };
 }
 
