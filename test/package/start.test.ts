@@ -3,6 +3,7 @@ import { isAscii } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, globSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import {
   edit,
@@ -130,8 +131,12 @@ test("filling the cache runs none of the bot", () => {
   expect(existsSync(join(project, "dist/has-run"))).toBe(false);
 });
 
-test("a stack trace has names and source lines", () => {
-  const command = [process.execPath, "--enable-source-maps", join(project, "dist/main.js")];
+// The cache holds the paths that the files had when it was built.
+test("in another folder, a stack trace has names, the paths there and source lines", () => {
+  const dist = copyOfDist();
+  const trace = (...flags: string[]) => run(dist, [process.execPath, ...flags, "main.js"], { FAIL: "1" }).output;
+  const frame = /at failOnRequest \(.*/;
 
-  expect(run(tempFolder(), command, { FAIL: "1" }).output).toMatch(/at failOnRequest \(.*bot\.tsx:2:/);
+  expect(frame.exec(trace())?.[0]).toContain(pathToFileURL(dist).href);
+  expect(frame.exec(trace("--enable-source-maps"))?.[0]).toContain("bot.tsx:2:");
 });

@@ -1,8 +1,8 @@
 // What the build does to make the bot start sooner. None of it changes what the bot does.
 import { execFileSync } from "node:child_process";
 import { chmodSync, globSync, readFileSync } from "node:fs";
-import { join, relative } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { join, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { Metafile, Plugin } from "esbuild";
 
 const ENGINE = fileURLToPath(new URL("..", import.meta.url));
@@ -10,9 +10,9 @@ const ENGINE = fileURLToPath(new URL("..", import.meta.url));
 /** botbuilder requires the Azure packages that the bot imports, which would bundle and load each of them twice. */
 export const oneAzureSdk: Plugin = {
   name: "one-azure-sdk",
-  setup({ onResolve, resolve }) {
-    onResolve({ filter: /^@azure\/(identity$|core-)/ }, ({ path, kind, resolveDir }) =>
-      kind === "require-call" ? resolve(path, { kind: "import-statement", resolveDir }) : undefined,
+  setup(build) {
+    build.onResolve({ filter: /^@azure\/(identity$|core-)/ }, ({ path, kind, resolveDir }) =>
+      kind === "require-call" ? build.resolve(path, { kind: "import-statement", resolveDir }) : undefined,
     );
   },
 };
@@ -48,18 +48,18 @@ export const asciiEngine: Plugin = {
 };
 
 /**
+ * The source of an entry in dist/ that runs `path`, since a module cannot turn the cache on for its own imports.
  * The cache is in dist/, so only those who can change the code can change it. Node keeps a folder for each of its
  * releases and each processor, but would share it between operating systems.
  */
-const enableCacheIn = (dist: string) =>
-  `process.getBuiltinModule("node:module").enableCompileCache({ directory: ${dist} + "/cache/" + process.platform, portable: true });`;
-
-/**
- * The source of an entry in dist/ that runs `path`, since a module cannot turn the cache on for its own imports.
- * An older Node throws here, and must get as far as being told which one is needed.
- */
-export const cachedEntry = (path: string): string =>
-  `try { ${enableCacheIn("import.meta.dirname")} } catch {}\nawait import(${JSON.stringify(path)});\n`;
+export const cachedEntry = (path: string): string => `try {
+  const directory = import.meta.dirname + "/cache/" + process.platform;
+  process.getBuiltinModule("node:module").enableCompileCache({ directory, portable: true });
+} catch {
+  // An older Node must get as far as being told which one is needed.
+}
+await import(${JSON.stringify(path)});
+`;
 
 /** What a start may load, by its source. To cache the other chunks too would add much to the upload. */
 const LOADED_AT_START = /\b(src\/main|adapter\/authentication|store\W(sqlite|postgres|entra))\.[jt]s$/;
@@ -68,14 +68,11 @@ const LOADED_AT_START = /\b(src\/main|adapter\/authentication|store\W(sqlite|pos
 export function fillCompileCache({ outputs }: Metafile): void {
   const files = Object.keys(outputs).filter((file) => LOADED_AT_START.test(outputs[file]?.entryPoint ?? ""));
   // Node compiles every import before it runs the first, and writes the cache on exit.
-  const urls = ["data:text/javascript,process.exit()", ...files.map((file) => pathToFileURL(file).href)];
-  const imports = urls.map((url) => `import ${JSON.stringify(url)};`).join("");
-  const entry = `data:text/javascript,${encodeURIComponent(imports)}`;
+  const imports = ["data:text/javascript,process.exit()", ...files.map((file) => `./${file}`)];
   execFileSync(process.execPath, ["--input-type=module"], {
-    input: `${enableCacheIn("process.cwd()")} await import(${JSON.stringify(entry)});`,
-    cwd: "dist",
-    // The builder's own NODE_OPTIONS or NODE_COMPILE_CACHE would give a cache that the bot never reads.
-    env: {},
+    input: imports.map((path) => `import ${JSON.stringify(path)};`).join(""),
+    // Without the builder's own NODE_OPTIONS, which could give a cache that the bot never reads.
+    env: { NODE_COMPILE_CACHE: resolve("dist/cache", process.platform), NODE_COMPILE_CACHE_PORTABLE: "1" },
   });
   // Node leaves them to their owner alone, and an image runs as another user than built it.
   for (const file of globSync("dist/cache/*/*/*")) chmodSync(file, 0o644);
