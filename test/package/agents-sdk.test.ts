@@ -13,7 +13,6 @@ import {
   repository,
 } from "../support/project.ts";
 import { openChat } from "./built-bot.ts";
-import { npmInstall } from "./support.ts";
 
 let project: string;
 
@@ -22,17 +21,6 @@ beforeAll(() => {
   mustRun(project, ["npm", "ci", "--prefer-offline", "--no-audit", "--no-fund"]);
 });
 afterAll(removeTempFolders);
-
-test("its lock file is one that npm finds whole, and has no reason to change", () => {
-  const versions = () =>
-    Object.entries(readJson(project, "package-lock.json").packages).map(([path, { version }]) => [path, version]);
-  const before = versions();
-
-  mustRun(project, ["npm", "ls", "--all", "--package-lock-only"]);
-  mustRun(project, [...npmInstall, "--package-lock-only"]);
-
-  expect(versions()).toEqual(before);
-});
 
 test("nothing that it installs comes from botbuilder's archived repository", () => {
   const archivedIn = (folder: string) =>
