@@ -146,6 +146,16 @@ test.for<[string, Violation["kind"], Partial<Observation>]>([
   ["a run that is held", "run ended wrongly", { status: "held" }],
   ["a failure that was swallowed", "run ended wrongly", { job: throwing }],
   ["a cancellation that was ignored", "run ended wrongly", { job: cancelled }],
+  [
+    "a run that failed after it was cancelled",
+    "run ended wrongly",
+    {
+      job: cancelled,
+      status: "failed",
+      cancelledAt: 5,
+      audit: [...sound.audit, { event: "run-failed", by: null, at: 6 }],
+    },
+  ],
   ["an old run that got past code that does not fit it", "run ended wrongly", { job: outlasting }],
   ["a new run that the deploy broke", "run ended wrongly", { job: outlasting, ledger: withReceipt, status: "failed" }],
   ["a refusal of a click that nobody made", "audit disagrees", { audit: [...sound.audit, refused] }],

@@ -47,7 +47,10 @@ export class Recovery {
     ];
     for (const { id, owner, free } of lost) {
       await db
-        .transaction<unknown>((tx) => free(tx, { id, owner }))
+        .transaction(async (tx) => {
+          // An instance that has come back meanwhile is at work on what it still has.
+          if (owner === worker.id || !(await instances.find(tx, { id: owner }))) await free(tx, { id, owner });
+        })
         .catch((err) => {
           // One claim that cannot be freed must not hold up the others, or the due work that follows.
           if (err instanceof DatabaseUnavailableError) throw err;
@@ -58,6 +61,8 @@ export class Recovery {
 }
 
 async function freeSendQueue(tx: Transaction, claim: Claim): Promise<void> {
+  // An owner that is alive after all must not move on to its next message while we mark this one.
+  await sendQueues.lock(tx, claim.id);
   if (!(await sendQueues.release(tx, claim))) return;
   const first = await messages.nextToSend(tx, { conversation: claim.id });
   // A request may have been passing a message that fails.

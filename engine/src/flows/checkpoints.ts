@@ -27,6 +27,8 @@ export class Checkpoints {
   #changes: Change[] = [];
   /** How many events this pass has added. */
   added = 0;
+  /** An earlier try at this commit took the run's news. It may have gone through, with only its answer lost. */
+  #mayHaveMissedNews = false;
 
   constructor(
     private readonly kernel: WorkingKernel,
@@ -46,7 +48,8 @@ export class Checkpoints {
   /** Keeps the lease. Resolves with undefined if it is lost. */
   save(): Promise<News | undefined> {
     return this.#commit(async (tx, write) => {
-      if (!(await runs.keepIfQuiet(tx, { ...this.#lease, status: this.run.status }))) return this.#keep(tx, write);
+      if (this.#mayHaveMissedNews || !(await runs.keepIfQuiet(tx, { ...this.#lease, status: this.run.status })))
+        return this.#keep(tx, write);
       await write(false);
       return { isStopped: false };
     });
@@ -55,7 +58,8 @@ export class Checkpoints {
   /** Lets go of the run until `wakeAt` or a signal. If it has news instead, it is kept, as by `save`. */
   suspend(wakeAt: number | null): Promise<News | "suspended" | undefined> {
     return this.#commit(async (tx, write) => {
-      if (!(await runs.suspend(tx, { ...this.#lease, wake_at: wakeAt }))) return this.#keep(tx, write);
+      if (this.#mayHaveMissedNews || !(await runs.suspend(tx, { ...this.#lease, wake_at: wakeAt })))
+        return this.#keep(tx, write);
       await write(false);
       // It is being handed over.
       if (wakeAt === 0) tx.afterCommit(() => this.kernel.db.notify());
@@ -162,7 +166,8 @@ export class Checkpoints {
     if (!now) return undefined;
     const isStopped = this.run.status === "running" && now.status !== "running";
     await write(isStopped);
-    if (now.wake_at === null) return { isStopped };
+    if (now.wake_at === null && !this.#mayHaveMissedNews) return { isStopped };
+    this.#mayHaveMissedNews = true;
     await runs.clearNews(tx, this.#lease);
     return { isStopped, signals: await signals.ofRun(tx, { id: this.run.id }) };
   }
@@ -170,6 +175,7 @@ export class Checkpoints {
   #commit<T>(work: (tx: Transaction, write: Write) => Promise<T>): Promise<T> {
     const changes = this.#changes.splice(0);
     const position = changes.length > 0 ? this.position++ : undefined;
+    this.#mayHaveMissedNews = false;
     return persist(this.kernel, (tx) =>
       work(tx, async (onlyFacts, isJournalled = true) => {
         if (position === undefined) return;

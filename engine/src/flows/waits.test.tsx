@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { defineBot, defineFlow, defineState } from "#kit";
 import { ana, botOf, gate, operator, start } from "../../../test/support/teams.tsx";
+import { DatabaseUnavailableError } from "../store/index.ts";
 import { beside, deployed, question, resolve, running, runsOf } from "./test-support.tsx";
 
 describe("sleep", () => {
@@ -355,4 +356,33 @@ describe("a schedule", () => {
 
     await expect(start(bot)).rejects.toThrow(new RegExp(`"nightly" cannot be used.*${reason}`));
   });
+});
+
+test("an event is not missed if the answer is lost to the commit that found it", async () => {
+  const [busy, ids] = [gate(), [] as string[]];
+  const teams = await start(
+    botOf(async ({ runId, thread, step, waitFor }) => {
+      ids.push(runId);
+      await step("busy", busy.pass);
+      await thread.post((await waitFor("news", z.string())).status);
+    }),
+  );
+  const chat = teams.personalChat(ana);
+  await teams.post(chat.activity({ text: "go" }));
+  await busy.reached;
+  const { db } = teams.app.runtime.kernel;
+  const { transaction } = db;
+  let lost = 0;
+  vi.spyOn(db, "transaction").mockImplementation(async (work, options) => {
+    const result = await transaction(work, options);
+    if (Object(result).signals && lost++ === 0) throw new DatabaseUnavailableError(new Error("no answer"));
+    return result;
+  });
+
+  await teams.app.signal(ids[0], "news", "hello");
+  await expect.poll(() => lost).toBeGreaterThan(0);
+  busy.open();
+  await teams.settle();
+
+  expect(chat.texts).toEqual(["received"]);
 });

@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { defineBot } from "#kit";
 import { ana, answered, ask, asked, ben, botOf, cy, operator, start, YesNo } from "../../../test/support/teams.tsx";
+import * as messages from "../store/messages.ts";
 
 async function counting(fault) {
   const bot = defineBot();
@@ -236,4 +237,18 @@ test.each([
   await teams.advance("10m");
 
   expect(chat.texts.filter((text) => text.startsWith("Reminder"))).toHaveLength(count);
+});
+
+test("a card that was posted by two instances settles where it was clicked, whichever is recorded last", async () => {
+  const { teams, card } = await asked({ approvers: [ben] });
+  const { db } = teams.app.runtime.kernel;
+  await db.transaction(async (tx) => {
+    await tx.script("update messages set uncertain = 1");
+    const id = String((await tx.row({ sql: "select id from requests" }, []))?.id);
+    await messages.markDone(tx, { id, revision: 0, activity_id: "the later post" });
+  });
+
+  await card.click("Approve", { as: ben });
+
+  expect(teams.connector.calls.filter(({ method }) => method === "PUT").map(({ id }) => id)).toEqual([card.id]);
 });

@@ -1,5 +1,5 @@
 import type { Transaction } from "./database.ts";
-import { type Arg, command, query } from "./query.ts";
+import { type Arg, command, query, queryOne } from "./query.ts";
 
 export const beat = command((db, arg: Arg<{ id: string; pid: number }>) =>
   db
@@ -9,6 +9,10 @@ export const beat = command((db, arg: Arg<{ id: string; pid: number }>) =>
 );
 
 export const all = query((db) => db.selectFrom("instances").selectAll());
+
+export const find = queryOne((db, arg: Arg<{ id: string }>) =>
+  db.selectFrom("instances").select("id").where("id", "=", arg("id")),
+);
 
 /** Changes nothing if the instance has beaten more than `beats` times. */
 export const remove = command((db, arg: Arg<{ id: string; beats: number }>) =>

@@ -152,12 +152,15 @@ export const replaceBody = command((db, arg: Arg<Pick<MessageRow, "id" | "revisi
     .where("revision", "=", arg("revision")),
 );
 
-/** If the message was revised while it was on its way, it stays in the queue. */
+/**
+ * If the message was revised while it was on its way, it stays in the queue. Of two posts that both arrive, the first
+ * to be recorded stays on record, since a click on it has not been taken for one on a copy.
+ */
 export const markDone = command((db, arg: Arg<Pick<MessageRow, "id" | "revision" | "activity_id">>) =>
   db
     .updateTable("messages")
     .set((eb) => ({
-      activity_id: arg("activity_id"),
+      activity_id: sql`case when uncertain = 1 and activity_id != '' then activity_id else ${arg("activity_id")} end`,
       failures: 0,
       server_errors: 0,
       failing_since: null,

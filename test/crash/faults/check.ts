@@ -131,14 +131,17 @@ function* onWaits(seen: Observation, { heard }: Decision): Generator<Finding> {
     yield ["event lost", `the flow heard ${heard}, which was not sent to it`];
 }
 
-function* onEnd({ job, status, ledger }: Observation, { heard }: Decision): Generator<Finding> {
+function* onEnd({ job, status, ledger, audit, cancelledAt = 0 }: Observation, { heard }: Decision): Generator<Finding> {
   const end = heard ? planOf(job).end : "returns";
   // Version 2 cannot replay a run that went past the receipt without filing one.
   const isOfVersion1 = !ledger.some(({ work }) => work === "file");
+  // A late event can wake such a run while no instance of version 1 is up, before anyone has cancelled it.
+  const brokeFirst =
+    isOfVersion1 && audit.some(({ event, at = cancelledAt }) => event === "run-failed" && at < cancelledAt);
   const expected = {
     returns: "completed",
     throws: "failed",
-    "is cancelled": "cancelled",
+    "is cancelled": brokeFirst ? "failed" : "cancelled",
     "outlasts the deploy": isOfVersion1 ? "failed" : "completed",
   }[end];
   if (status !== expected) yield ["run ended wrongly", `a run that ${end} is ${status}`];

@@ -58,7 +58,8 @@ export async function runFaults({ database, approvals, minutes, seed, redelivery
     const seen = await observe(rig, people.jobs);
     for (const one of seen) count(tally, one);
     const violations = seen.flatMap(check);
-    const evidence = seen.filter(({ job }) => violations.slice(0, 3).some((violation) => violation.job === job));
+    const samples = [...Map.groupBy(violations, ({ kind }) => kind).values()].flatMap((alike) => alike.slice(0, 2));
+    const evidence = seen.filter(({ job }) => samples.some((violation) => violation.job === job));
     return { counts: tally.counts, violations, evidence, badExits: fleet.badExits };
   } finally {
     await rig.close();

@@ -13,6 +13,8 @@ export type Sent = {
   isAcknowledged: boolean;
   clicks: Click[];
   event?: { value: string; acknowledgedAt: number };
+  /** When the bot acknowledged the call that cancels the run. */
+  cancelledAt?: number;
 };
 
 /** All that can be seen of one request from outside the bot. */
@@ -24,7 +26,7 @@ export type Observation = Sent & {
   /** Every card and text that the bot tried to send, whatever became of it. */
   everSent: string[];
   ledger: LedgerEntry[];
-  audit: Array<{ event: string; by: string | null; value?: unknown }>;
+  audit: Array<{ event: string; by: string | null; value?: unknown; at?: number }>;
   /** As the operator command lists it. It is "unfinished" until its clean-up is done too. */
   status: string | undefined;
 };
@@ -36,12 +38,12 @@ export async function observe(rig: Rig, sentByJob: Map<string, Sent>): Promise<O
     listed.map(({ id, status, finished }) => [id, finished ? status : "unfinished"]),
   );
   const audit = await rig.list("audit");
-  const asked = groupBy(
+  const asked = Map.groupBy(
     audit.filter(({ event }) => event === "asked"),
     ({ detail }) => /job\d+/.exec(JSON.stringify(detail))?.[0],
   );
-  const auditByRun = groupBy(audit, ({ run }) => run);
-  const ledger = groupBy(rig.ledger.entries(), ({ job }) => job);
+  const auditByRun = Map.groupBy(audit, ({ run }) => run);
+  const ledger = Map.groupBy(rig.ledger.entries(), ({ job }) => job);
 
   return [...sentByJob].map(([job, sent]) => {
     const runs = [...new Set<string>(asked.get(job)?.map(({ run }) => run))];
@@ -60,10 +62,9 @@ export async function observe(rig: Rig, sentByJob: Map<string, Sent>): Promise<O
   });
 }
 
-const entryOf = ({ event, personName, detail }: Wire) => ({ event, by: personName, value: detail.value });
-
-function groupBy<T>(items: T[], keyOf: (item: T) => string | undefined): Map<string | undefined, T[]> {
-  const groups = new Map<string | undefined, T[]>();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
-  return groups;
-}
+const entryOf = ({ event, personName, detail, at }: Wire) => ({
+  event,
+  by: personName,
+  value: detail.value,
+  at: Date.parse(at),
+});

@@ -103,6 +103,7 @@ export class People {
       job.isReleased = true;
       const how = end === "is cancelled" ? { cancelIn: job.conversation } : { event: "over" };
       await this.#call({ runId: shown.map(runIdOn).find(Boolean), ...how });
+      if (end === "is cancelled") job.cancelledAt = Date.now();
     }
   }
 

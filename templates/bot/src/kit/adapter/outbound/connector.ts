@@ -33,6 +33,8 @@ const MOST_CONNECTIONS = 100;
 // It never retries or follows a redirect, so the token cannot be led elsewhere.
 const agent = new Agent({
   connections: MOST_CONNECTIONS,
+  // Over HTTP/2, one broken connection would leave every call on it in doubt.
+  allowH2: false,
   headersTimeout: TIMEOUT_MS,
   bodyTimeout: TIMEOUT_MS,
   maxResponseSize: 1024 * 1024,
