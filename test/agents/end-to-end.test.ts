@@ -115,9 +115,11 @@ describe.each(Object.keys(AGENTS))("with %s", (agent) => {
     await chat.say("hello");
     await until(() => streamed().length);
     await kill();
-    await until(() => chat.texts.length > 1);
+    // The kill may fall between sending the pong and recording it, and then it comes twice.
+    const answers = () => chat.texts.filter((text) => text !== "pong");
+    await until(() => answers().length);
 
-    expect(chat.texts.filter((text) => text !== "pong")).toEqual(["Second."]);
+    expect(answers()).toEqual(["Second."]);
   });
 
   test("after Stop, the next message is answered", async () => {
