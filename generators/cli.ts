@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import "./shared/node-version.ts";
 import { createInterface } from "node:readline/promises";
 import { newCommand } from "./app/command.ts";
 import { flowCommand } from "./flow/command.ts";

@@ -1,5 +1,4 @@
 import { parseArgs } from "node:util";
-import semver from "semver";
 import type { Call, Command, Plan } from "./command.ts";
 import { generator } from "./package.ts";
 
@@ -19,10 +18,6 @@ export async function invoke(
   if (flags.help || flags.version) {
     console.log(flags.help ? helpFor(command) : generator.version);
     return undefined;
-  }
-  if (!semver.satisfies(process.versions.node, generator.engines.node, { includePrerelease: true })) {
-    const oldest = semver.minVersion(generator.engines.node)?.major;
-    throw new Error(`The generator needs Node ${oldest} or later, and is running on Node ${process.versions.node}.`);
   }
   const surplus = positionals[command.argument ? 1 : 0];
   if (surplus !== undefined) throw new Error(`Unexpected argument "${surplus}". Put quotes around a name with spaces.`);

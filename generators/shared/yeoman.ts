@@ -1,3 +1,4 @@
+import "./node-version.ts";
 import Generator, { type BaseFeatures, type BaseOptions } from "yeoman-generator";
 import type { Ask, Command, Plan } from "./command.ts";
 import { writeChanges } from "./files.ts";

@@ -57,6 +57,7 @@ test.for([
   ["doctor", [ENGINE_BIN, "doctor"]],
   ["new", [bin[1], "new", "another", "--skip-install"]],
   ["update", [bin[1], "update"]],
+  ["what yo loads", [join(bin[1], "../update/index.js")]],
 ] as const)("on an older Node, %s says only which one it needs", ([, args]) => {
   const older = 'data:text/javascript,Object.defineProperty(process.versions, "node", { value: "24.1.0" })';
 
