@@ -62,15 +62,28 @@ export const OPTIONS = {
   help: flag,
 };
 
-const format = z.enum(["jsonl", "csv"]).default("jsonl");
-const target = z.string("name the run or person after the command");
+const STATUSES = ["all", "queued", "running", "waiting", "completed", "failed", "held", "cancelled"] as const;
+const NAME_A_PERSON = "Name the person after erase, by their Teams id or Entra object id.";
+
+const format = z.enum(["jsonl", "csv"], "--format takes jsonl or csv.").default("jsonl");
+const target = z.string("Name the run after the command, by its id or reference. To list the runs: runs --status all");
 const json = z.string().transform((typed, context) => {
   try {
     return JSON.parse(typed);
   } catch {
-    context.addIssue(`not JSON; put a string in double quotes`);
+    context.addIssue(`--result is not JSON. A string needs double quotes that reach the command, as in '"paid"'.`);
   }
 });
+
+/** Each schema words its own refusal, which leaves what a command does not take at all. */
+function sentencesOf(issue: z.core.$ZodIssue): string[] {
+  if (issue.code !== "unrecognized_keys") return [issue.message];
+  return issue.keys.map((key) =>
+    key === "target"
+      ? "This command takes only options, such as those that --help lists."
+      : `This command does not take --${key}.`,
+  );
+}
 
 type Command = (given: object) => (kernel: OperatorKernel, out: Writable) => Promise<unknown>;
 
@@ -82,7 +95,7 @@ const command =
   ): Command =>
   (given) => {
     const { data, error } = z.strictObject(shape).safeParse(given);
-    if (error) throw new Error(z.prettifyError(error));
+    if (error) throw new Error(error.issues.flatMap(sentencesOf).join("\n"));
     return (kernel, out) => run(data, kernel, out);
   };
 
@@ -90,7 +103,9 @@ export const COMMANDS: Record<string, Command> = {
   audit: command(
     {
       format,
-      since: z.union([z.iso.date(), z.iso.datetime({ offset: true })], "use a date such as 2027-01-31").optional(),
+      since: z
+        .union([z.iso.date(), z.iso.datetime({ offset: true })], "For --since, use a date such as 2027-01-31.")
+        .optional(),
     },
     (options, { db }, out) =>
       print(auditEntries(db, options.since ? Date.parse(options.since) : 0), options.format, out),
@@ -98,7 +113,7 @@ export const COMMANDS: Record<string, Command> = {
   runs: command(
     {
       format,
-      status: z.enum(["all", "queued", "running", "waiting", "completed", "failed", "held", "cancelled"]).optional(),
+      status: z.enum(STATUSES, `--status takes one of: ${STATUSES.join(", ")}.`).optional(),
       full: z.boolean().optional(),
     },
     (options, { db }, out) => print(runEntries(db, options), options.format, out),
@@ -106,17 +121,11 @@ export const COMMANDS: Record<string, Command> = {
   requests: command({ format, undelivered: z.boolean().optional() }, (options, { db }, out) =>
     print(requestEntries(db, options), options.format, out),
   ),
-  show: command(
-    {
-      target: z.string("name a run after show, by its id or reference. The commands runs and requests list them."),
-      full: z.boolean().optional(),
-    },
-    async ({ target, full }, { db, now }, out) => {
-      const history = await historyOf(db, await runToShow(db, target));
-      if (!history.run && history.audit.length === 0) throw unknownRun(target);
-      await printLines(describeRun(history, now(), full ? inFull : inShort), out);
-    },
-  ),
+  show: command({ target, full: z.boolean().optional() }, async ({ target, full }, { db, now }, out) => {
+    const history = await historyOf(db, await runToShow(db, target));
+    if (!history.run && history.audit.length === 0) throw unknownRun(target);
+    await printLines(describeRun(history, now(), full ? inFull : inShort), out);
+  }),
   conversations: command({ format }, (options, { db }, out) => print(conversationEntries(db), options.format, out)),
   cancel: command(
     { target, reason: z.string().default("an operator stopped it") },
@@ -130,7 +139,7 @@ export const COMMANDS: Record<string, Command> = {
   reassign: command(
     {
       target,
-      to: z.string("name an e-mail address, a Teams id or an object id with --to"),
+      to: z.string("Give --to an e-mail address, a Teams id or an object id."),
       from: z.string().optional(),
       reason: z.string().optional(),
     },
@@ -159,7 +168,10 @@ export const COMMANDS: Record<string, Command> = {
     },
   ),
   "legal-hold": command(
-    { target: z.enum(["on", "off"], "use legal-hold on, or legal-hold off").optional(), reason: z.string().optional() },
+    {
+      target: z.enum(["on", "off"], "Use legal-hold on, or legal-hold off.").optional(),
+      reason: z.string().optional(),
+    },
     async ({ target, reason }, kernel, out) => {
       if (reason && !target) throw new Error("Nothing has changed. To place a hold: legal-hold on --reason <why>");
       await printLines([await setLegalHold(kernel, target, reason)], out);
@@ -184,7 +196,7 @@ export const COMMANDS: Record<string, Command> = {
     if (target && !released) throw new Error(`No restore has held a run ${target}.`);
     out.write(`Runs released: ${released}.\n`);
   }),
-  erase: command({ target: target.trim().min(4) }, async ({ target }, kernel, out) =>
+  erase: command({ target: z.string(NAME_A_PERSON).trim().min(4, NAME_A_PERSON) }, async ({ target }, kernel, out) =>
     printLines([JSON.stringify(await erase(kernel, target))], out),
   ),
 };

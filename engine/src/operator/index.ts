@@ -29,7 +29,7 @@ export async function operate(
   { stdout, stderr }: Streams = process,
 ): Promise<number> {
   try {
-    const parsed = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+    const parsed = parse(args);
     // A reference is often pasted with its label.
     const positionals = parsed.positionals.filter((word, index) => !(index === 1 && word === "Reference:"));
     const { by, ...values } = parsed.values;
@@ -75,6 +75,16 @@ export async function operate(
     stderr.write(asText(messageOf(error).split("\n")));
     return 1;
   }
+}
+
+function parse(args: string[]) {
+  const config = { args, options: OPTIONS, allowPositionals: true } as const;
+  // Node's own refusal of an unknown option explains how to pass it as a positional argument.
+  for (const token of parseArgs({ ...config, strict: false, tokens: true }).tokens) {
+    if (token.kind === "option" && !Object.hasOwn(OPTIONS, token.name))
+      throw new Error(`There is no option ${token.rawName}. --help lists them.`);
+  }
+  return parseArgs(config);
 }
 
 function accountName(): string {

@@ -86,7 +86,7 @@ test.each([
   [["nonsense"], "is not a command"],
   [["audit", "--format", "xml"], "format"],
   [["audit", "--since", "yesterday"], "use a date"],
-  [["cancel"], "name the run"],
+  [["cancel"], "Name the run"],
   [["resolve", "x"], "exactly one of"],
   [["resolve", "x", "--done", "--result", "text"], "not JSON"],
   [["erase", "29:nobody"], "Nothing is stored"],
@@ -94,6 +94,24 @@ test.each([
   const { teams } = await asked();
 
   expect(await operator(teams, ...args)).toMatchObject({ code: 1, stderr: expect.stringContaining(reason) });
+});
+
+test.each([
+  ["show", "Name the run after the command, by its id or reference. To list the runs: runs --status all"],
+  ["erase", "Name the person after erase, by their Teams id or Entra object id."],
+  ["erase ab", "Name the person after erase, by their Teams id or Entra object id."],
+  ["reassign x", "Give --to an e-mail address, a Teams id or an object id."],
+  ["runs --status open", "--status takes one of: all, queued, running, waiting, completed, failed, held, cancelled."],
+  ["runs --format json", "--format takes jsonl or csv."],
+  ["runs --undelivered", "This command does not take --undelivered."],
+  ["runs failed", "This command takes only options, such as those that --help lists."],
+  ["runs --ful", "There is no option --ful. --help lists them."],
+  ["audit --since 2027-02-31", "For --since, use a date such as 2027-01-31."],
+  ["legal-hold yes", "Use legal-hold on, or legal-hold off."],
+])("%s is refused in a plain sentence", async (typed, sentence) => {
+  const { teams } = await asked();
+
+  expect(await operator(teams, ...typed.split(" "))).toMatchObject({ code: 1, stderr: `${sentence}\n` });
 });
 
 test("erase waits for open requests, then leaves no trace of the person and keeps the rest of the trail", async () => {
