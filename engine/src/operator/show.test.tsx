@@ -43,6 +43,30 @@ async function running(run: Parameters<typeof botOf>[0], text = "go") {
   return { teams, chat };
 }
 
+test("what a run published is shown apart from its result, and as taken back once the run is cancelled", async () => {
+  const { teams } = await running(async ({ publish, sleep }) => {
+    await publish({ approved: true });
+    await sleep("hold", "1h");
+  });
+  expect((await show(teams)).text).toMatch(/Published +{"approved":true}\n/);
+
+  await operator(teams, "cancel", (await teams.app.records.runs())[0]?.id ?? "");
+
+  const { text } = await show(teams);
+  expect(text).toMatch(/Published +{"approved":true}, since TAKEN BACK\n/);
+  expect(text).not.toContain("Result");
+});
+
+test("a conversation's name is shown as it is written", async () => {
+  const { teams } = await asked({ approvers: "anyone" });
+  const [row] = await sql(teams, "select cast(spec as text) as spec from requests");
+  const named = JSON.parse(String(row?.spec));
+  named.where.name = "US$$ and $&";
+  await sql(teams, `update requests set spec = '${JSON.stringify(named)}'`);
+
+  expect((await show(teams)).text).toMatch(/May answer +anyone in the .* “US\$\$ and \$&”\n/);
+});
+
 describe("the timeline", () => {
   test("of a completed run has its steps, waits, votes and refusals in order, each once", async () => {
     const { teams, chat } = await running(async ({ step, sleep, waitFor, thread, onExit }) => {
@@ -389,7 +413,7 @@ test("a run that cannot be found is explained", async () => {
   );
 
   for (const [args, explanation] of [
-    [[], "name a run after show"],
+    [[], "Name the run after the command, by its id or reference"],
     [[id.slice(0, 20)], "Give a whole id, or a reference of 10 characters"],
     [["0123456789"], "There is no run 0123456789."],
     [["%"], "There is no run %."],

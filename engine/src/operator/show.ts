@@ -45,7 +45,8 @@ const factsOfRemoved = ({ audit }: History): Fact[] => [
 
 function factsOfRun(history: History, run: RunRow, now: number, excerpt: Excerpt): Fact[] {
   const { input, requester, startedBy, caller, conversation } = run.launch;
-  const { result = run.published?.result, error, step } = run.outcome ?? {};
+  const { result, error, step } = run.outcome ?? {};
+  const takenBack = run.status === "failed" || run.status === "cancelled" ? ", since TAKEN BACK" : "";
   return [
     ["Flow", run.flow],
     ["Status", run.status + (step ? ` at “${step}”` : "")],
@@ -58,6 +59,7 @@ function factsOfRun(history: History, run: RunRow, now: number, excerpt: Excerpt
     ["Parent run", run.parent],
     ["Started in", placeOf(conversation)],
     ["Input", input !== undefined && excerpt(input)],
+    ["Published", run.published && excerpt(run.published.result) + takenBack],
     ["Result", result !== undefined && excerpt(result)],
     ["Messages", ...history.unsent.flatMap((message, index) => describeUnsent(String(index + 1), message, now))],
   ];
@@ -124,7 +126,7 @@ function factsOfOpen(request: RequestRow, now: number): Fact[] {
     ["Votes", needed > 1 && `${votes.length} of ${needed}${votes.map(({ by }) => `, ${nameOf(by)}`).join("")}`],
     [
       "May answer",
-      typeof approvers === "string" && describeApprovers(spec).replace("here", `in ${placeOf(spec.where)}`),
+      typeof approvers === "string" && describeApprovers(spec).replace("here", () => `in ${placeOf(spec.where)}`),
       ...named,
       ...(roster?.groups.map(nameAndIdOf) ?? []),
     ],
