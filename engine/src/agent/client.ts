@@ -26,7 +26,7 @@ export type Finished = Said & {
   started: ReadonlySet<string>;
 };
 /** What one of the agent's own tools returned. */
-export type OwnResult = { id: string; tool: string | undefined; content: string };
+type OwnResult = { id: string; tool: string | undefined; content: string };
 /** A `failure` is fit to show. What lay behind it is in the log. `mayGoOn` says that only our side has ended. */
 export type Failed = Said & { failure: string; cause?: Cause; mayGoOn?: boolean };
 export type Run = Finished | Failed;
@@ -34,7 +34,7 @@ export type Run = Finished | Failed;
 export const failedWith = (failure: string): Failed => ({ text: "", sources: [], results: [], failure });
 
 /** What a run is given beside the memory. `signal` ends it early. */
-export type RunOptions = { toolbox: Toolbox; signal: AbortSignal; answers?: Resumed[] };
+type RunOptions = { toolbox: Toolbox; signal: AbortSignal; answers?: Resumed[] };
 
 const TOO_SLOW = because("The agent took too long to answer.");
 /** For an agent to close the connection itself after its last event. */

@@ -10,10 +10,10 @@ import { type CardNode, mapLeaves } from "./tree.ts";
 type SubmitButton = { title: string; value?: Json; action?: string; rejects: boolean; requires?: string[] };
 
 /**
- * Whether a node is a button of any kind.
+ * A button as it is stored with its card. A click names it by its `key`.
  *
  * @example
- * findAll(tree, isButton).map(textOf); // ["Approve", "Open"]
+ * const approve: OfferedButton = { key: "0", title: "Approve", value: "approve", rejects: false };
  */
 export type OfferedButton = {
   key: string;
@@ -54,9 +54,7 @@ export function bindButtons(tree: CardNode, idFor: (button: SubmitButton) => str
     if (requires?.length) button.requires = [requires].flat();
     const id = idFor(button);
     if (id === undefined) return node;
-    // On Node 20, a spread that is followed by a new property is many times slower than this.
-    const props = Object.assign({}, node.props, { onClick: { ...onClick, id } });
-    return { type: node.type, props, children: node.children };
+    return { ...node, props: { ...node.props, onClick: { ...onClick, id } } };
   });
 }
 

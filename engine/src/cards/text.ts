@@ -16,7 +16,7 @@ export type Span = { text: string; style: TextStyle & { time?: string } };
  * spansOf(<Text bold>Late</Text>); // [{ text: "Late", style: { bold: true } }]
  */
 export function spansOf(node: CardNode, inherited: TextStyle = {}, spans: Span[] = []): Span[] {
-  const style = node.type === "text" ? Object.assign({}, inherited, node.props) : inherited;
+  const style = node.type === "text" ? { ...inherited, ...node.props } : inherited;
   for (const child of node.children) {
     if (typeof child === "string") spans.push({ text: child, style });
     else if (isParent(child)) spansOf(child, style, spans);

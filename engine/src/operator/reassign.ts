@@ -9,7 +9,7 @@ import type { Transaction } from "../store/index.ts";
 import * as requests from "../store/requests.ts";
 import type { RequestRow } from "../store/tables.ts";
 
-export type Reassignment = { target: string; to: string; from?: string; reason?: string };
+type Reassignment = { target: string; to: string; from?: string; reason?: string };
 
 /** Gives an open request to someone else, whatever its flow allows. Returns a sentence on who may answer now. */
 export async function reassign(kernel: Kernel, people: People, { target, to, from, reason }: Reassignment) {

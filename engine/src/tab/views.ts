@@ -24,7 +24,7 @@ import { type Access, accessTo, type Tab } from "./access.ts";
 import type { Button, Detail, HistoryEntry, Status, Summary, Viewer } from "./shared.ts";
 
 /** A request, and what the viewer has to do with it. */
-export type Judged = { request: RequestRow; access: Access };
+type Judged = { request: RequestRow; access: Access };
 
 const nameOfKind = ({ type }: Conversation, t: Words) =>
   t(type === "personal" ? "Personal chat" : type === "channel" ? "Channel" : "Group chat");
