@@ -96,7 +96,7 @@ function columns(node: CardNode, draft: Draft): CardElement | undefined {
 
 const IMAGE_URL = /^(?:https?:\/\/|data:image\/(?:png|jpeg|gif);base64,)/i;
 
-export function image(node: CardNode, draft: Draft): CardElement | undefined {
+function image(node: CardNode, draft: Draft): CardElement | undefined {
   const { url, alt, size } = node.props as ImageProps;
   if (!IMAGE_URL.test(url)) {
     throw new Error("An <Image> needs an http(s) address, or a base64 data: URL of a PNG, JPEG or GIF.");
@@ -106,7 +106,7 @@ export function image(node: CardNode, draft: Draft): CardElement | undefined {
   return wholeOrNothing(element, draft);
 }
 
-export function raw(node: CardNode, draft: Draft): CardElement | undefined {
+function raw(node: CardNode, draft: Draft): CardElement | undefined {
   const { element } = node.props as RawProps;
   if (typeof element?.type !== "string") throw new Error('<Raw> needs an element, such as { type: "Media", … }.');
   // Shortening never removes a button, so an element that holds one is always kept.
