@@ -1,6 +1,7 @@
 import type { WorkingKernel } from "../kernel/kernel.ts";
 import * as backlog from "../store/backlog.ts";
 import type { AuditRow } from "../store/tables.ts";
+import { InFlight } from "../support/in-flight.ts";
 
 const STUCK_MINUTES = 15;
 const CHECK_MS = 60_000;
@@ -45,7 +46,7 @@ const textOf = (value: unknown) => (typeof value === "string" ? value : undefine
 /** Logs what needs a person, in the lines that infra/alerts.bicep looks for, and tells the bot's `onAlert`. */
 export class Alerts {
   /** Not the worker's tasks, where a handler that hangs would take the place of an approval. */
-  readonly #calls = new Set<Promise<unknown>>();
+  readonly #calls = new InFlight();
   #pagedAt: number | undefined;
   #stopWatching = () => {};
 
@@ -70,7 +71,7 @@ export class Alerts {
   /** Resolves once the handler's calls have ended. */
   async close(): Promise<void> {
     this.#stopWatching();
-    await Promise.all(this.#calls);
+    await this.#calls.idle();
   }
 
   #watchOutbox(): void {
@@ -103,15 +104,13 @@ export class Alerts {
     if (!handler) return;
     const { worker, log } = this.kernel;
     const abort = new AbortController();
-    const call: Promise<unknown> = new Promise((resolve, reject) => {
+    const call = new Promise((resolve, reject) => {
       const cancel = worker.alarms.set(this.kernel.now() + HANDLER_MS, () => {
         abort.abort(new DOMException(`It took longer than ${HANDLER_MS / 1000} seconds.`, "TimeoutError"));
         reject(abort.signal.reason);
       });
       (async () => handler(alert, { signal: abort.signal }))().then(resolve, reject).finally(cancel);
-    })
-      .catch((err) => log.error({ err, kind: alert.kind, run: alert.runId }, "onAlert failed"))
-      .finally(() => this.#calls.delete(call));
+    }).catch((err) => log.error({ err, kind: alert.kind, run: alert.runId }, "onAlert failed"));
     this.#calls.add(call);
   }
 }
