@@ -27,7 +27,7 @@ export function renderFor(
   options?: RenderOptions,
 ): OutboundMessage {
   if (capabilitiesOf(to).cards) {
-    const message = renderer.message(tree, Object.assign({ locale: to.locale }, options));
+    const message = renderer.message(tree, { locale: to.locale, ...options });
     // Without one, its notification says only that a card was sent.
     if (message.attachments) message.summary ??= summaryOf(tree);
     return message;

@@ -21,7 +21,9 @@ export function readEnv<Schema extends z.ZodObject>(env: Env, schema: Schema): z
   const given = Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
   );
-  const result = schema.safeParse(given);
+  const result = schema.safeParse(given, {
+    error: ({ input }) => (input === undefined ? "It is not set." : undefined),
+  });
   const problems = [
     ...misspellingsIn(Object.keys(given), Object.keys(schema.shape)),
     ...(result.error?.issues.map(

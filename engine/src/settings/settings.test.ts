@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import * as z from "zod";
 import { removeTempFolders, tempFolder, write } from "../../../test/support/project.ts";
 import { readEnvFile, withEnvFile } from "./env-file.ts";
 import { readSettings } from "./index.ts";
+import { readEnv } from "./read.ts";
 
 afterAll(removeTempFolders);
 
@@ -95,4 +97,8 @@ test("the shell wins over the env file, unless its variable is empty", () => {
 test("a project needs no .env, but a file that ENV_FILE names must exist", () => {
   expect(withEnvFile({ PORT: "81" }, tempFolder())).toEqual({ PORT: "81" });
   expect(() => withEnvFile({ ENV_FILE: ".env.prod" }, tempFolder())).toThrow(/ENV_FILE names .*\.env\.prod/);
+});
+
+test("a setting of the team's own that is missing is said to be so", () => {
+  expect(() => readEnv({ PAGER_URL: " " }, z.object({ PAGER_URL: z.url() }))).toThrow("PAGER_URL: It is not set.");
 });
