@@ -11,7 +11,7 @@ export async function againstPeers(teams: Teams): Promise<Figures> {
   const entries = Object.entries({
     "CopilotKit 0.12": peerBot("copilotkit"),
     "botbuilder 4.23": peerBot("botbuilder"),
-    "Teams SDK 2.1": peerBot("teams-sdk"),
+    "Teams SDK 2.3": peerBot("teams-sdk"),
     ours: sampleBot(),
   }).map(([name, entry]) => ({ name, entry, starts: [] as number[] }));
 

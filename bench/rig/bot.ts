@@ -19,7 +19,7 @@ export async function launch(entry: string, env: Env = {}) {
   const child = fork(entry, {
     cwd: tempFolder(),
     env: { ...QUIET, PORT: String(port), ...env },
-    execArgv: ["--expose-gc", "--require", join(import.meta.dirname, "probe.cjs")],
+    execArgv: ["--require", join(import.meta.dirname, "probe.cjs")],
     stdio: ["ignore", "pipe", "pipe", "ipc"],
   });
   child.stdout?.resume();
