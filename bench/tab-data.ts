@@ -4,7 +4,7 @@ import { toTree } from "#engine/cards/tree.ts";
 import { rowOf } from "#engine/people/address.ts";
 import * as conversations from "#engine/store/conversations.ts";
 import type { Rule } from "#engine/store/documents.ts";
-import type { Database, Transaction } from "#engine/store/index.ts";
+import type { Database } from "#engine/store/index.ts";
 import * as requests from "#engine/store/requests.ts";
 import type { RequestRow } from "#engine/store/tables.ts";
 import { newId } from "#engine/support/ids.ts";
@@ -68,11 +68,11 @@ export async function seed(db: Database, scenario: Scenario, serviceUrl: string)
     return { id, type: "groupChat", channel: "msteams", tenantId: TENANT_ID, route };
   };
   const chats = Array.from({ length: scenario.chats }, (_, index) => chat(index));
-  await asOneScript(db, async (tx) => {
+  await db.transaction(async (tx) => {
     for (const one of chats) await conversations.addIfUnknown(tx, rowOf(one));
   });
   for (let first = 0; first < STORED; first += BATCH) {
-    await asOneScript(db, async (tx) => {
+    await db.transaction(async (tx) => {
       for (let index = first; index < first + BATCH; index++) {
         const request = requestOf(scenario.spec(index), chat(index), index);
         await requests.add(tx, request);
@@ -122,19 +122,4 @@ function requestOf(
     expires_at,
     settled_at: isOpen ? null : now,
   };
-}
-
-/** One round trip for a whole batch, or filling PostgreSQL would take minutes. */
-async function asOneScript(db: Database, work: (tx: Transaction) => Promise<unknown>): Promise<void> {
-  const statements: string[] = [];
-  const literal = (value: unknown) => (typeof value === "string" ? `'${value.replaceAll("'", "''")}'` : String(value));
-  await db.transaction(async (tx) => {
-    const row: Transaction["row"] = async ({ sql }, values) => {
-      statements.push(sql.replace(/\$(\d+)/g, (_, position) => literal(values[position - 1])));
-      return undefined;
-    };
-    // Each request is the first of its run, so every listing is added.
-    await work({ ...tx, row, change: (statement, values) => row(statement, values).then(() => 1) });
-    await tx.script(statements.join(";"));
-  });
 }

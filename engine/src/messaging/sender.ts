@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { record } from "../kernel/audit.ts";
 import { type ConnectedKernel, persist, retrieve } from "../kernel/kernel.ts";
 import type { Tasks } from "../kernel/tasks.ts";
@@ -20,14 +21,14 @@ type Queue = { grown: boolean; hasTurn: boolean };
 
 /** After this many failures a post lets requests pass, and after this many with status 500, everything. */
 const PATIENCE = 3;
-/** For between this long and twice as long after someone has written or clicked, what goes there is a reply. */
-const REPLY_MS = 60_000;
+/** For this long after someone has written or clicked, what goes there is a reply. */
+const REPLY_MS = 120_000;
 
 /** Sends each conversation's messages one at a time, in order, for as long as this process owns its send queue. */
 export class Sender {
   readonly throttle: Throttle;
   readonly #queues = new Map<string, Queue>();
-  #heard = { since: 0, lately: new Set<string>(), before: new Set<string>() };
+  readonly #heardAt = new LRUCache<string, number>({ max: 10_000 });
 
   constructor(
     private readonly kernel: ConnectedKernel,
@@ -43,15 +44,7 @@ export class Sender {
   }
 
   heardFrom(conversation: string): void {
-    this.#recentlyHeard().lately.add(conversation);
-  }
-
-  #recentlyHeard() {
-    const now = this.kernel.now();
-    const { since, lately } = this.#heard;
-    if (now - since > REPLY_MS)
-      this.#heard = { since: now, lately: new Set(), before: now - since > 2 * REPLY_MS ? new Set() : lately };
-    return this.#heard;
+    this.#heardAt.set(conversation, this.kernel.now());
   }
 
   async #serve(conversation: string, queue: Queue): Promise<void> {
@@ -128,10 +121,10 @@ export class Sender {
     if (!this.#isThrottled(next)) return sendQueues.leave(tx, left);
 
     await this.#deferEdits(tx, next);
-    const { lately, before } = this.#recentlyHeard();
+    const isReply = this.kernel.now() - (this.#heardAt.get(id) ?? Number.NEGATIVE_INFINITY) < REPLY_MS;
     const priority = Math.min(
       (await messages.mostUrgent(tx, { conversation: id }))?.priority ?? PRIORITY.housekeeping,
-      lately.has(id) || before.has(id) ? PRIORITY.reply : (next.queue_priority ?? PRIORITY.housekeeping),
+      isReply ? PRIORITY.reply : (next.queue_priority ?? PRIORITY.housekeeping),
     );
     tx.afterCommit(() => this.throttle.pace(tenantId));
     return sendQueues.leave(tx, {
