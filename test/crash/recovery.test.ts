@@ -1,23 +1,16 @@
 // An instance that was taken for dead may still be at work while its leases are freed.
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { Routine } from "#engine/kernel/tasks.ts";
+import { expect, test, vi } from "vitest";
 import * as instances from "#engine/store/instances.ts";
 import * as sendQueues from "#engine/store/send-queues.ts";
-import { startPostgres } from "../support/postgres.ts";
 import { ana, botOf, start } from "../support/teams.tsx";
+import { useUnpolledDatabases } from "./rig/unpolled.ts";
 
-let postgres: Awaited<ReturnType<typeof startPostgres>>;
-beforeAll(async () => {
-  postgres = await startPostgres();
-});
-afterAll(() => postgres.stop());
+const withoutPolling = useUnpolledDatabases();
 
 /** The instance "other" is not on the list, and has the posts "1" and "2" to send. */
 async function withUnlistedSender() {
-  vi.spyOn(Routine.prototype, "schedule").mockImplementation(() => {});
-  onTestFinished(() => void vi.restoreAllMocks());
   const bot = botOf(async ({ thread }) => [await thread.post("1"), await thread.post("2")]);
-  const teams = await start(bot, { env: { DATABASE_URL: await postgres.createDatabase() } });
+  const teams = await start(bot, await withoutPolling());
   const chat = teams.personalChat(ana);
   const { runtime } = teams.app;
   const { db } = runtime.kernel;

@@ -1,26 +1,12 @@
 import pg from "pg";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
-import { Routine } from "#engine/kernel/tasks.ts";
 import { openDatabase } from "#engine/store/index.ts";
 import * as state from "#engine/store/state.ts";
-import { startPostgres } from "../support/postgres.ts";
 import { type AskOptions, ana, ask, ben, botOf, cy, operator, start, YesNo } from "../support/teams.tsx";
+import { useUnpolledDatabases } from "./rig/unpolled.ts";
 
-let postgres: Awaited<ReturnType<typeof startPostgres>>;
-beforeAll(async () => {
-  postgres = await startPostgres();
-});
-afterAll(() => postgres.stop());
-
-/** A new database, for bots that never poll it: whatever they do, they have been told to. */
-async function withoutPolling() {
-  vi.spyOn(Routine.prototype, "schedule").mockImplementation(() => {});
-  // With no heartbeat either, the instance must not come to doubt that it is listed.
-  vi.spyOn(performance, "now").mockReturnValue(0);
-  onTestFinished(() => void vi.restoreAllMocks());
-  return { env: { DATABASE_URL: await postgres.createDatabase() } };
-}
+const withoutPolling = useUnpolledDatabases();
 
 test.for<[string, AskOptions]>([
   ["settles a request", { approvers: [ben] }],
@@ -49,7 +35,7 @@ test.for<[string, AskOptions]>([
 });
 
 test("transactions that read nothing share a commit, and one that waits for a lock holds up no other", async () => {
-  const database = { dialect: "postgres", url: await postgres.createDatabase() } as const;
+  const database = { dialect: "postgres", url: (await withoutPolling()).env.DATABASE_URL } as const;
   await start(
     botOf(() => {}),
     { env: { DATABASE_URL: database.url } },

@@ -1,6 +1,7 @@
 import { Writable } from "node:stream";
-import { assert, inject } from "vitest";
+import { assert, inject, onTestFinished, vi } from "vitest";
 import * as z from "zod";
+import { Routine } from "#engine/kernel/tasks.ts";
 import { operate } from "#engine/operator/index.ts";
 import type { TeamsOptions } from "#engine/testing/hosted-bot.ts";
 import {
@@ -34,6 +35,16 @@ export async function start(bot: Bot, options: TeamsOptions = {}) {
   const server = inject("postgres");
   const env = { ...(server && { DATABASE_URL: await createDatabase(server) }), ...options.env };
   return startTeams(bot, { ...options, env });
+}
+
+/**
+ * For the rest of the test, bots neither poll nor beat: whatever they do, they have been told to. The clock by which
+ * an instance comes to doubt that it is listed stands at 0, and is returned.
+ */
+export function stopPolling() {
+  vi.spyOn(Routine.prototype, "schedule").mockImplementation(() => {});
+  onTestFinished(() => void vi.restoreAllMocks());
+  return vi.spyOn(performance, "now").mockReturnValue(0);
 }
 
 export const YesNo = ({ text = "Deploy?", children = null }: { text?: string; children?: Content }) => [

@@ -1,12 +1,9 @@
-import { expect, onTestFinished, test, vi } from "vitest";
-import { ana, botOf, start } from "../../../test/support/teams.tsx";
-import { Routine } from "../kernel/tasks.ts";
+import { expect, test } from "vitest";
+import { ana, botOf, start, stopPolling } from "../../../test/support/teams.tsx";
 import * as instances from "../store/instances.ts";
 
 test("an instance that was struck off while it was frozen is back on the list before it takes a lease", async () => {
-  vi.spyOn(Routine.prototype, "schedule").mockImplementation(() => {});
-  const clock = vi.spyOn(performance, "now").mockReturnValue(0);
-  onTestFinished(() => void vi.restoreAllMocks());
+  const clock = stopPolling();
   const listed: string[] = [];
   const bot = botOf(({ step }) =>
     step("look", async () => {
